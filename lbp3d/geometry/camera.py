@@ -1,0 +1,29 @@
+"""The pinhole camera."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Intrinsics in pixels. The camera sits at the origin and looks along −z, with y up."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    def unproject(self, depth: np.ndarray) -> np.ndarray:
+        """Turn (H, W) depth into (H, W, 3) points."""
+        rows, columns = depth.shape
+        right = ((np.arange(columns) - self.cx) / self.fx).astype(np.float32)
+        up = ((self.cy - np.arange(rows)) / self.fy).astype(np.float32)
+        return np.stack([right * depth, up[:, None] * depth, -depth], axis=-1)
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        """Turn (..., 3) points into (..., 3) column, row and depth."""
+        depth = -points[..., 2]
+        column = self.cx + self.fx * points[..., 0] / depth
+        row = self.cy - self.fy * points[..., 1] / depth
+        return np.stack([column, row, depth], axis=-1)

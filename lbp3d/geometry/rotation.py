@@ -1,0 +1,35 @@
+"""Head poses: yaw about y, then pitch about x and roll about z of the head itself, in degrees."""
+
+import math
+
+import numpy as np
+
+
+def rotation_matrix(yaw: float = 0, pitch: float = 0, roll: float = 0) -> np.ndarray:
+    """Positive yaw turns the nose to image right, pitch lifts it, and roll is anticlockwise."""
+    (cy, sy), (cp, sp), (cr, sr) = (
+        (math.cos(angle), math.sin(angle)) for angle in map(math.radians, (yaw, pitch, roll))
+    )
+    about_y = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
+    about_x = np.array([[1, 0, 0], [0, cp, sp], [0, -sp, cp]])
+    about_z = np.array([[cr, -sr, 0], [sr, cr, 0], [0, 0, 1]])
+    return about_y @ about_x @ about_z
+
+
+def euler_angles(rotation: np.ndarray) -> tuple[float, float, float]:
+    """The yaw, pitch and roll of a rotation matrix."""
+    yaw = math.atan2(rotation[0, 2], rotation[2, 2])
+    pitch = math.asin(min(1.0, max(-1.0, rotation[1, 2])))
+    roll = math.atan2(rotation[1, 0], rotation[1, 1])
+    return math.degrees(yaw), math.degrees(pitch), math.degrees(roll)
+
+
+def angle_between(first: np.ndarray, second: np.ndarray) -> float:
+    """The angle, in degrees, of the turn from one rotation matrix to another."""
+    return math.degrees(math.acos(min(1.0, max(-1.0, (float(np.sum(first * second)) - 1) / 2))))
+
+
+def pose_matrix(rotation: np.ndarray, translation: np.ndarray) -> np.ndarray:
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = rotation, translation
+    return pose
