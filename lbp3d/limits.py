@@ -1,0 +1,8 @@
+"""The stated limits on input. Each lies well above real use; past it, input is refused at once."""
+
+MAX_PIXELS = 4096 * 4096  # of a depth frame
+MAX_COLOR_PIXELS = 8192 * 8192  # of a photograph or texture
+MAX_POINTS = 4096 * 4096  # of a cloud or mesh
+MAX_TRIANGLES = 2 * MAX_POINTS
+MAX_SCAN_BYTES = 512 * 2**20  # of a scan file, before and after decompression
+MAX_SIDECAR_BYTES = 2**20  # of a camera, landmark or material file
