@@ -1,0 +1,65 @@
+"""Options that several commands share."""
+
+import functools
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+# Whether a path can be read is left to the readers: a missing input is exit status 1, not wrong usage.
+PATH = click.Path(path_type=Path, readable=False)
+
+jobs_option = click.option(
+    "-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads to use.  [default: every core]"
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
+model_option = click.option(
+    "-m", "--model", "model_path", type=PATH, help="A trained model.  [default: the bundled one]"
+)
+recipe_option = click.option(
+    "--recipe",
+    "recipe_name",
+    type=click.Choice(["default", "paper", "deep"]),
+    default="default",
+    show_default=True,
+    help="The size, crop and descriptor settings of the images.",
+)
+
+
+def _positive(_context: click.Context, _parameter: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 0 < value < math.inf:
+        raise click.BadParameter(f"must be a positive number, not {value}")
+    return value
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add --camera, --depth-scale and --color, and pass them on as one argument, `reading`."""
+
+    @click.option(
+        "--camera",
+        metavar="CAMERA",
+        help="Intrinsics: a file, fx,fy,cx,cy or a camera's name.  [default: the nearest camera.json]",
+    )
+    @click.option(
+        "--depth-scale",
+        type=float,
+        callback=_positive,
+        metavar="MM",
+        help="Millimetres in one unit of the files.  [default: what makes a head-sized face]",
+    )
+    @click.option("--color", is_flag=True, help="Use colour as well as depth.")
+    @functools.wraps(command)
+    def with_reading(
+        *args: Any, camera: str | None, depth_scale: float | None, color: bool, **rest: Any
+    ) -> Any:
+        from lbp3d.pipeline import Reading
+
+        return command(*args, reading=Reading(camera, depth_scale, color), **rest)
+
+    return with_reading

@@ -1,0 +1,90 @@
+"""The connection to a Dask cluster, with its faults told in one line."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from typing import Any
+
+from lbp3d.errors import InputError
+
+CONNECT_SECONDS = 10
+WAIT_FOR_WORKERS_SECONDS = 120
+_POLL_SECONDS = 2
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError as error:
+            raise InputError("--scheduler needs Dask; run pip install 'lbp3d[dask]'") from error
+        self._address = address
+        self._killed = distributed.KilledWorker
+        self._threads, self._counted = 0, -float("inf")
+        try:
+            self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"{address}: no Dask scheduler answers; give the address that `dask scheduler` printed"
+            ) from error
+
+    def __enter__(self) -> "Cluster":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._client.close()
+
+    def submitter(self, function: Callable) -> Callable:
+        """A function that starts `function(item)` on some worker, and returns its future."""
+        # Sent once, since it may carry a face model. As a task and not scattered, it outlives any worker.
+        shared = self._client.submit(_unwrap, _Opaque(function), pure=False)
+        return lambda item: self._ask(self._client.submit, _call, shared, _Opaque(item), pure=False)
+
+    def threads(self) -> int:
+        """How many tasks the cluster runs at once, or 1 while it has no worker."""
+        if time.monotonic() - self._counted > _POLL_SECONDS:
+            self._threads, self._counted = sum(self._ask(self._client.nthreads).values()), time.monotonic()
+        return max(1, self._threads)
+
+    def result(self, future: Any) -> Any:
+        staffed = time.monotonic()
+        while True:
+            try:
+                return future.result(_POLL_SECONDS)
+            except TimeoutError:
+                if future.status == "error":
+                    raise
+            except self._killed as error:
+                raise InputError(
+                    f"{self._address}: workers keep dying on one task; see their logs, and give them more memory"
+                ) from error
+            except CancelledError as error:
+                raise self._lost() from error
+            if self._ask(self._client.nthreads):
+                staffed = time.monotonic()
+            elif time.monotonic() - staffed > WAIT_FOR_WORKERS_SECONDS:
+                raise InputError(f"{self._address}: has no workers; start `dask worker {self._address}`")
+
+    def _ask(self, request: Callable, *arguments: Any, **options: Any) -> Any:
+        try:
+            return request(*arguments, **options)
+        except Exception as error:  # Dask has no one type for a connection that is gone.
+            raise self._lost() from error
+
+    def _lost(self) -> InputError:
+        return InputError(f"{self._address}: lost the scheduler; start it again, and rerun to go on")
+
+
+class _Opaque:
+    """Keeps Dask from taking a tuple or a string in an argument for a task or a key."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _unwrap(wrapped: _Opaque) -> Any:
+    return wrapped.value
+
+
+def _call(function: Callable, item: _Opaque) -> Any:
+    return function(item.value)
