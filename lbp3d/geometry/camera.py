@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+Intrinsics = tuple[float, float, float, float]
+
 
 @dataclass(frozen=True)
 class Camera:
@@ -13,6 +15,11 @@ class Camera:
     fy: float
     cx: float
     cy: float
+
+    @property
+    def intrinsics(self) -> Intrinsics:
+        """The four numbers, as kernels take them."""
+        return float(self.fx), float(self.fy), float(self.cx), float(self.cy)
 
     def unproject(self, depth: np.ndarray) -> np.ndarray:
         """Turn (H, W) depth into (H, W, 3) points."""

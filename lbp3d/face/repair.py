@@ -1,0 +1,119 @@
+"""From a depth image and a fitted template to a clean surface on the cylinder.
+
+Repair works on the difference between the scan and the fitted template. That difference is smooth where
+the face is not, so averaging it removes noise and closes holes without rounding off the nose or lips.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from lbp3d.face import cylinder
+from lbp3d.face.fit import Fit
+from lbp3d.face.template import template
+from lbp3d.geometry.camera import Camera, Intrinsics
+from lbp3d.geometry.filters import smooth
+from lbp3d.geometry.raster import rasterize
+from lbp3d.jit import fast_kernel
+
+# How far outside or inside the fitted face the skin may lie, in mm. Further out is a hand, hair or a spike.
+_OUTSIDE, _INSIDE = 11.0, 14.0
+# Finer pixels than this add nothing that the cylinder's cells can hold.
+_FINEST_PIXEL = 0.9
+_HOLE_SIGMA, _HOLE_SUPPORT = 3.5, 0.55
+
+
+class Unwrapped(NamedTuple):
+    """Maps on the cylinder: the scan's radius, the pixel that each cell came from, and the fitted radius."""
+
+    radius: np.ndarray
+    pixels: np.ndarray
+    fitted: np.ndarray
+
+
+def unwrap(depth: np.ndarray, camera: Camera, fit: Fit) -> Unwrapped:
+    """Draw the pixels about the face, joined into triangles, on the cylinder."""
+    corners = camera.project(fit.points[::7] @ fit.pose[:3, :3].T + fit.pose[:3, 3])
+    pixel_size = max(-fit.pose[2, 3], 1) / camera.fx
+    stride, margin = int(np.ceil(_FINEST_PIXEL / pixel_size - 0.2)) or 1, 10 / pixel_size
+    left, top = np.clip(corners[:, :2].min(axis=0) - margin, 0, depth.shape[::-1]).astype(int)
+    right, bottom = np.clip(corners[:, :2].max(axis=0) + margin, 0, depth.shape[::-1]).astype(int)
+    window = np.ascontiguousarray(depth[top : bottom + 1 : stride, left : right + 1 : stride])
+    points, pixels = _lift(window, left, top, stride, camera.intrinsics, fit.pose)
+    vertices = np.hstack([cylinder.to_cells(points), pixels])
+    triangles = _join(window, 7 + 3 * stride * pixel_size)
+    drawn = rasterize(vertices, triangles, cylinder.SHAPE)
+    return Unwrapped(-drawn[..., 0], drawn[..., 1:], template_radius(fit.points))
+
+
+def template_radius(points: np.ndarray) -> np.ndarray:
+    """The template's mesh, with its points moved to `points`, on the cylinder."""
+    return -rasterize(cylinder.to_cells(points), template().triangles, cylinder.SHAPE)[..., 0]
+
+
+def repair(scan: Unwrapped) -> tuple[np.ndarray, np.ndarray, float]:
+    """Return the clean radius, the mask of what was measured, and the noise that was found."""
+    # The template's facets must not show in the result.
+    fitted = scan.fitted + _facet_detail()
+    difference = scan.radius - fitted
+    occluded = np.where(np.isnan(difference), difference, difference > _OUTSIDE)
+    # The rim of an occluder is blurred into the skin, so it goes too.
+    difference[(smooth(occluded, 1.2)[0] > 0.12) | (occluded > 0) | (difference < -_INSIDE)] = np.nan
+    broad, support = smooth(difference, _HOLE_SIGMA)
+    difference[support < 0.25] = np.nan
+    detail = np.abs(difference - broad)
+    known = detail[np.isfinite(detail)][::5]
+    noise = 1.48 * float(np.median(known)) if known.size else 0.0
+    difference[detail > 4 * noise + 3] = np.nan
+    measured = np.isfinite(difference)
+    fine, _ = smooth(difference, min(0.45 + 1.1 * noise, 2.6))
+    radius = fitted + np.where(measured, fine, np.where(support > _HOLE_SUPPORT, broad, np.float32(np.nan)))
+    return radius, measured, noise
+
+
+@lru_cache(maxsize=1)
+def _facet_detail() -> np.ndarray:
+    face = template()
+    return np.clip(np.nan_to_num(face.radius - template_radius(face.points)), -0.4, 0.4)
+
+
+@fast_kernel
+def _lift(
+    window: np.ndarray,
+    left: int,
+    top: int,
+    stride: int,
+    intrinsics: Intrinsics,
+    pose: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's place in the face's frame, and its column and row in the whole image."""
+    fx, fy, cx, cy = intrinsics
+    points, pixels = np.empty((window.size, 3), np.float32), np.empty((window.size, 2), np.float32)
+    for row in range(window.shape[0]):
+        for column in range(window.shape[1]):
+            index, distance = row * window.shape[1] + column, window[row, column]
+            pixels[index, 0], pixels[index, 1] = u, v = left + column * stride, top + row * stride
+            x, y = (u - cx) * distance / fx - pose[0, 3], (cy - v) * distance / fy - pose[1, 3]
+            z = -distance - pose[2, 3]
+            for axis in range(3):
+                points[index, axis] = x * pose[0, axis] + y * pose[1, axis] + z * pose[2, axis]
+    return points, pixels
+
+
+@fast_kernel
+def _join(window: np.ndarray, jump: float) -> np.ndarray:
+    """Two triangles for each square of pixels, but none across a jump in depth."""
+    height, width = window.shape
+    triangles, count = np.empty((2 * window.size, 3), np.int32), 0
+    for row in range(height - 1):
+        for column in range(width - 1):
+            b, c = window[row, column + 1], window[row + 1, column]
+            for half in range(2):
+                a = window[row + half, column + half]
+                if abs(a - b) < jump and abs(a - c) < jump and abs(b - c) < jump:
+                    triangles[count, 0] = (row + half) * width + column + half
+                    triangles[count, 1] = row * width + column + 1
+                    triangles[count, 2] = (row + 1) * width + column
+                    count += 1
+    return triangles[:count]

@@ -1,0 +1,1 @@
+"""Learning what the package ships, from simulated people alone."""
