@@ -6,3 +6,6 @@ MAX_POINTS = 4096 * 4096  # of a cloud or mesh
 MAX_TRIANGLES = 2 * MAX_POINTS
 MAX_SCAN_BYTES = 512 * 2**20  # of a scan file, before and after decompression
 MAX_SIDECAR_BYTES = 2**20  # of a camera, landmark or material file
+MAX_RADIUS = 256  # of a descriptor's circle, in pixels
+MAX_DESCRIPTOR_SIDE = 65_536  # of an image given to `descriptor_image`
+MAX_DESCRIPTOR_PIXELS = 2**31  # of a whole stack given to it

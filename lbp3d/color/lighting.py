@@ -1,0 +1,47 @@
+"""Taking the light out of colour images of faces. Black pixels were not seen."""
+
+from functools import lru_cache
+
+import numpy as np
+
+# Added before taking logarithms, so that the noise of dark pixels is not blown up.
+_BLACK_LEVEL = 8
+_LOG = np.log(np.arange(256, dtype=np.float32) + _BLACK_LEVEL)
+
+
+def seen_pixels(color: np.ndarray) -> np.ndarray:
+    return (color[..., 0] | color[..., 1] | color[..., 2]) > 0
+
+
+def log_channels(color: np.ndarray) -> np.ndarray:
+    """(..., S, S, 3) uint8 as (..., 3, S, S) logarithms, in which light adds instead of multiplying."""
+    return _LOG.take(np.moveaxis(color, -1, -3))
+
+
+def blur(images: np.ndarray, weights: np.ndarray, sigma: float) -> np.ndarray:
+    """The Gaussian-weighted local mean of square images, in which each pixel counts by its weight."""
+    matrix = _gaussian(images.shape[-1], sigma)
+    weights = np.asarray(weights, np.float32)
+    return matrix @ (images * weights) @ matrix / (matrix @ weights @ matrix + np.float32(1e-6))
+
+
+def normalize_lighting(color: np.ndarray) -> np.ndarray:
+    """(..., S, S, 3) uint8 faces without the exposure, tint, broad shading and contrast of their light.
+
+    The result is float32 with an RMS of about 1 over the seen pixels, and 0 elsewhere.
+    """
+    seen = seen_pixels(color)[..., None, :, :]
+    count = np.maximum(seen.sum(axis=(-2, -1), keepdims=True), 1).astype(np.float32)
+    logs = log_channels(color)
+    logs -= blur(logs.mean(axis=-3, keepdims=True), seen, color.shape[-2] / 8)
+    logs -= (logs * seen).sum(axis=(-2, -1), keepdims=True) / count
+    logs *= seen
+    logs /= np.sqrt((logs * logs).sum(axis=(-3, -2, -1), keepdims=True) / (3 * count)) + np.float32(0.02)
+    return np.ascontiguousarray(np.moveaxis(logs.clip(-4, 4), -3, -1))
+
+
+@lru_cache(maxsize=32)
+def _gaussian(size: int, sigma: float) -> np.ndarray:
+    distances = np.subtract.outer(np.arange(size), np.arange(size)) / sigma
+    # Cut off, since subnormal numbers make the products slow.
+    return np.where(np.abs(distances) < 4, np.exp(-(distances**2) / 2), 0).astype(np.float32)
