@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import h5py
 import numpy as np
 
+from lbp3d import hdf5
 from lbp3d.errors import InputError
-from lbp3d.files import PathLike, replacing
-from lbp3d.hdf5 import open_checked
+from lbp3d.files import PathLike
 from lbp3d.matching.scoring import Scoring
 from lbp3d.recipe import Recipe
 from lbp3d.runtime import Network
@@ -108,38 +108,35 @@ class Model:
         from lbp3d.matching.features import Enrolled
 
         path = BUNDLED if path is None else path
-        with open_checked(path, KIND, VERSION) as file:
-            try:
-                model = cls(
-                    Recipe.from_json(file.attrs["recipe"]),
-                    file.attrs["architecture"],
-                    {stream: data.tobytes() for stream, data in _read(file["networks"]).items()},
-                    Scoring.from_arrays(_read(file["scoring"])),
-                )
-                if "classes" in file:
-                    group = file["classes"]
-                    names = group["names"].asstr()[()].tolist()
-                    model.classes = Enrolled(names, group["labels"][()], _read(group["features"]))
-                    model.classifiers = {
-                        stream: Classifier(**_read(layer)) for stream, layer in group["classifiers"].items()
-                    }
-                if model.fingerprint != file.attrs["fingerprint"]:
-                    raise ValueError("the networks do not match their fingerprint")
-            except (KeyError, TypeError, ValueError, AttributeError, OSError) as error:
-                raise InputError(f"{path}: this model is damaged; restore it or train it again") from error
+        with hdf5.open_checked(path, KIND, VERSION) as file:
+            model = cls(
+                Recipe.from_json(file.attrs["recipe"]),
+                file.attrs["architecture"],
+                {stream: data.tobytes() for stream, data in _read(file["networks"]).items()},
+                Scoring.from_arrays(_read(file["scoring"])),
+            )
+            if "classes" in file:
+                group = file["classes"]
+                names, labels = hdf5.read_texts(group["names"]), group["labels"][()]
+                model.classes = Enrolled(names, labels, _read(group["features"]))
+                model.classifiers = {
+                    stream: Classifier(**_read(layer)) for stream, layer in group["classifiers"].items()
+                }
+            if model.fingerprint != file.attrs["fingerprint"]:
+                raise hdf5.damaged(path, KIND, "its networks do not match their fingerprint")
         return model
 
     def save(self, path: PathLike) -> None:
         """Write the model whole, or not at all. One that holds people is readable by its owner alone."""
-        with replacing(path, private=self.classes is not None) as scratch, h5py.File(scratch, "w") as file:
-            file.attrs.update(kind=KIND, version=VERSION, fingerprint=self.fingerprint)
+        with hdf5.create(path, KIND, VERSION, private=self.classes is not None) as file:
+            file.attrs.update(fingerprint=self.fingerprint)
             file.attrs.update(recipe=self.recipe.to_json(), architecture=self.architecture)
             networks = {stream: np.frombuffer(data, np.uint8) for stream, data in self.networks.items()}
             _write(file, "networks", networks)
             _write(file, "scoring", self.scoring.to_arrays())
             if self.classes is not None:
                 group = file.create_group("classes")
-                group.create_dataset("names", data=list(self.classes.names), dtype=h5py.string_dtype())
+                group["names"] = hdf5.text_array(self.classes.names)
                 group["labels"] = self.classes.labels
                 _write(group, "features", self.classes.features)
                 layers = group.create_group("classifiers")
