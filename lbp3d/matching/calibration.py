@@ -1,0 +1,124 @@
+"""Fitting a `Scoring` on people whom the networks never saw."""
+
+from dataclasses import replace
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from lbp3d.errors import InputError
+from lbp3d.matching.features import COLOR, GEOMETRY, Features, streams_of, take
+from lbp3d.matching.fusion import compare, fuse_depth
+from lbp3d.matching.scoring import Scoring, StreamScoring
+
+MIN_PEOPLE = 5
+_COHORT_PEOPLE = 400
+_GEOMETRY_COHORT_PEOPLE = 48  # Each costs every probe one geometric comparison.
+_MIN_COHORT_PEOPLE = 16
+_TRIAL_PEOPLE = 150
+_TRIAL_PROBES = 600
+_JOINT_PEOPLE = 50
+# Joint Bayesian must cut the cosine's errors to this share: a narrow win does not survive another sensor.
+_JOINT_ERROR_SHARE = 0.8
+# The fitted weights' share; the rest is even between geometry and networks. Networks always look better on
+# the kind of data that they were trained on than they turn out to be.
+_FITTED_WEIGHT_SHARE = 0.5
+
+
+class _Trial(NamedTuple):
+    """One scan of each person as a gallery, and their other scans as probes."""
+
+    probes: Features
+    gallery: Features
+    same: np.ndarray
+
+
+def fit_scoring(
+    features: Features, labels: np.ndarray, *, base: Scoring | None = None, joint_bayesian: bool = True
+) -> Scoring:
+    """Fit weights, cohorts and thresholds on the (N, D) `features` of scans of the people `labels`.
+
+    Each person's first scan plays the enrolled one. Given enough people, half of them become the cohort and
+    train Joint Bayesian. With `base`, its cohorts and matchers are kept, and everyone serves the trial.
+    """
+    labels = np.asarray(labels)
+    people, counts = np.unique(labels, return_counts=True)
+    people = people[np.argsort(counts < 2, kind="stable")]
+    if len(people) < MIN_PEOPLE or counts.max() < 2:
+        raise InputError(
+            f"calibration needs {MIN_PEOPLE} people or more, some with two usable scans; "
+            f"got {len(labels)} scans of {len(people)} people"
+        )
+    spare = (
+        0
+        if base or len(people) < 2 * _MIN_COHORT_PEOPLE
+        else max(len(people) // 2, len(people) - _TRIAL_PEOPLE)
+    )
+    features = {name: features[name] for name in streams_of(features)}
+    trial = _trial(features, labels, people[: len(people) - spare][:_TRIAL_PEOPLE])
+    streams = {name: (base or Scoring()).stream(name) for name in features}
+    if spare:
+        rows = np.flatnonzero(np.isin(labels, people[-spare:]))
+        for name in features.keys() - {COLOR}:
+            streams[name] = _fit_stream(name, features[name][rows], labels[rows], trial, joint_bayesian)
+    similarities = compare(Scoring(streams), trial.probes, trial.gallery)
+    for name, scores in similarities.items():
+        strangers = scores[~trial.same]
+        streams[name] = replace(streams[name], strangers=(float(strangers.mean()), float(strangers.std())))
+    depth = {name: scores for name, scores in similarities.items() if name != COLOR} or similarities
+    return _fit_fusion(Scoring(streams), depth, trial.same)
+
+
+def _trial(features: Features, labels: np.ndarray, people: np.ndarray) -> _Trial:
+    rows = np.flatnonzero(np.isin(labels, people))
+    enrolled = rows[np.unique(labels[rows], return_index=True)[1]]
+    probes = np.random.default_rng(0).permutation(np.setdiff1d(rows, enrolled))[:_TRIAL_PROBES]
+    return _Trial(take(features, probes), take(features, enrolled), labels[probes, None] == labels[enrolled])
+
+
+def _fit_stream(name: str, rows: np.ndarray, labels: np.ndarray, trial: _Trial, joint: bool) -> StreamScoring:
+    firsts = np.unique(labels, return_index=True)[1]
+    size = _GEOMETRY_COHORT_PEOPLE if name == GEOMETRY else _COHORT_PEOPLE
+    cosine = StreamScoring(cohort=rows[firsts[:size]].astype(np.float32))
+    if name == GEOMETRY or not joint or len(firsts) < _JOINT_PEOPLE or len(rows) < 2 * len(firsts):
+        return cosine
+    from lbp3d.matching.joint_bayesian import JointBayesian
+
+    def errors(stream: StreamScoring) -> float:
+        scores = compare(Scoring({name: stream}), {name: trial.probes[name]}, trial.gallery)[name]
+        strangers = np.sort(scores[~trial.same])
+        return float(1 - np.searchsorted(strangers, scores[trial.same]).mean() / len(strangers))
+
+    bayesian = replace(cosine, joint=JointBayesian.fit(rows, labels))
+    return bayesian if errors(bayesian) < _JOINT_ERROR_SHARE * errors(cosine) else cosine
+
+
+def _fit_fusion(scoring: Scoring, similarities: dict[str, np.ndarray], same: np.ndarray) -> Scoring:
+    labels, everyone = np.arange(same.shape[1]), np.ones(same.shape[1], bool)
+    standard = np.stack(list(fuse_depth(scoring, similarities, labels, everyone).streams.values()))
+    correlations = np.atleast_2d(np.corrcoef(standard[:, ~same]))
+    weights = _weights(list(similarities), standard[:, same].mean(1), correlations)
+    pairs = np.outer(weights, weights) * (1 - np.eye(len(weights)))
+    correlation = float(np.clip((pairs * correlations).sum() / pairs.sum(), 0, 1)) if pairs.any() else 1.0
+    streams = scoring.streams | {
+        name: replace(scoring.streams[name], weight=float(weight))
+        for name, weight in zip(similarities, weights, strict=True)
+    }
+    scoring = Scoring(streams, correlation)
+    return replace(scoring, tail=_tail(fuse_depth(scoring, similarities, labels, everyone).fused[~same]))
+
+
+def _weights(names: list[str], separations: np.ndarray, correlations: np.ndarray) -> np.ndarray:
+    """Fisher's discriminant, with a ridge, pulled toward an even split."""
+    fitted = np.maximum(np.linalg.solve(correlations + 0.1 * np.eye(len(names)), separations), 1e-6)
+    even = np.array([max(len(names) - 1, 1) if name == GEOMETRY else 1 for name in names])
+    return _FITTED_WEIGHT_SHARE * fitted / fitted.sum() + (1 - _FITTED_WEIGHT_SHARE) * even / even.sum()
+
+
+def _tail(strangers: np.ndarray) -> tuple[float, float]:
+    """A line through the upper tail's normal quantile plot. It is never made gentler than a normal tail."""
+    rates = np.geomspace(0.1, min(20 / len(strangers), 0.05), 8)
+    deviates = np.array([-NormalDist().inv_cdf(rate) for rate in rates])
+    reached = np.quantile(strangers, 1 - rates)
+    slope = float(np.clip(np.polyfit(deviates, reached, 1)[0], 1, 1.5))
+    return max(float(np.mean(reached - slope * deviates)), 1.645 * (1 - slope)), slope

@@ -1,0 +1,91 @@
+"""What is compared: one row of numbers a face for each stream."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from lbp3d.face.surface import Face, FaceImage
+    from lbp3d.model import Model
+
+# Each stream's (N, D) rows under its name. A name with a dot holds a note on the stream before the dot.
+Features = dict[str, np.ndarray]
+
+GEOMETRY = "geometry"
+COLOR = "color"
+COLOR_QUALITY = "color.quality"
+
+_BATCH = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Enrolled:
+    """Known people: row i of each feature is a scan of `names[labels[i]]`."""
+
+    names: Sequence[str]
+    labels: np.ndarray
+    features: Features
+
+
+def streams_of(features: Features) -> list[str]:
+    return [name for name in features if "." not in name]
+
+
+def take(features: Features, rows: Any) -> Features:
+    return {name: values[rows] for name, values in features.items()}
+
+
+def concatenate(parts: Sequence[Features]) -> Features:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def unit(rows: np.ndarray) -> np.ndarray:
+    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
+    return (rows / np.maximum(lengths, 1e-12)).astype(np.float32)
+
+
+def describe(
+    model: "Model", faces: Sequence["Face | FaceImage"], *, color: bool = False, embedder: Any = None
+) -> Features:
+    """The features of one or more faces: the model's networks, geometry and, on request, colour.
+
+    A `FaceImage` that was already aligned has no surface, so it gets the networks' streams alone.
+    `embedder` replaces the built-in colour features.
+    """
+    batches = (faces[start : start + _BATCH] for start in range(0, len(faces), _BATCH))
+    return concatenate([_describe_batch(model, batch, color, embedder) for batch in batches])
+
+
+def describe_color(faces: Sequence["Face"], embedder: Any = None) -> Features:
+    from lbp3d import color
+
+    return {
+        COLOR: np.stack([color.describe(face, embedder) for face in faces]).astype(np.float32),
+        COLOR_QUALITY: np.array([[color.quality(face)] for face in faces], np.float32),
+    }
+
+
+def _describe_batch(model: "Model", faces: Sequence[Any], color: bool, embedder: Any) -> Features:
+    from lbp3d.face.surface import FaceImage
+    from lbp3d.matching import geometry
+
+    if isinstance(faces[0], FaceImage):
+        return _embed(model, faces)
+    features = _embed(model, [face.render(model.recipe) for face in faces]) if model.networks else {}
+    features[GEOMETRY] = np.stack([geometry.describe(face) for face in faces])
+    return features | describe_color(faces, embedder) if color else features
+
+
+def _embed(model: "Model", images: Sequence["FaceImage"]) -> Features:
+    """Average each image's embedding with its mirror image's, which cancels what depends on the side seen."""
+    from lbp3d.face.surface import FaceImage
+
+    def with_mirrors(planes: Sequence[Any]) -> Any:
+        if any(plane is None for plane in planes):
+            return None
+        return np.stack([*planes, *(plane[:, ::-1] for plane in planes)])
+
+    embeddings = model.embed(FaceImage(*map(with_mirrors, zip(*images, strict=True))))
+    return {name: unit(rows[: len(images)] + rows[len(images) :]) for name, rows in embeddings.items()}

@@ -1,0 +1,101 @@
+"""Probes against known people: scores, ranks and decisions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from lbp3d.matching.features import Enrolled, Features, take
+from lbp3d.matching.fusion import Scores, fuse
+from lbp3d.matching.scoring import DEFAULT_FALSE_MATCH_RATE
+
+if TYPE_CHECKING:
+    from lbp3d.model import Model
+
+__all__ = ["Candidate", "Identification", "Matcher", "Scores"]
+
+# Two people who both pass the threshold, and are closer than this, are too alike to choose between.
+_AMBIGUITY = 0.25
+_BLOCK = 256
+
+
+class Candidate(NamedTuple):
+    name: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Identification:
+    """`identity` is a name, or None for unknown. `candidates` come best first."""
+
+    identity: str | None
+    candidates: list[Candidate]
+    threshold: float
+
+    @property
+    def score(self) -> float:
+        return self.candidates[0].score
+
+
+class Matcher:
+    """Compares probes with `enrolled`, in which every name has at least one scan."""
+
+    def __init__(self, model: "Model", enrolled: Enrolled) -> None:
+        self.scoring = model.scoring
+        self.enrolled = enrolled
+
+    def scores(self, probes: Features) -> Scores:
+        """Every probe against every person, in every stream. A person scores as their best scan does."""
+        labels, count = self.enrolled.labels, len(next(iter(probes.values())))
+        blocks = (take(probes, slice(start, start + _BLOCK)) for start in range(0, count, _BLOCK))
+        parts = [_by_person(fuse(self.scoring, block, self._features, labels), labels) for block in blocks]
+        streams = {name: np.concatenate([part.streams[name] for part in parts]) for name in parts[0].streams}
+        return Scores(np.concatenate([part.fused for part in parts]), streams)
+
+    def threshold(self, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE) -> float:
+        """The score that a stranger's probe reaches, against anyone enrolled, at the given rate."""
+        return self.scoring.threshold(false_match_rate, len(self.enrolled.labels))
+
+    def decide(self, scores: Scores, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE) -> np.ndarray:
+        """(Q,): the column of the person named for each probe, or -1 for unknown."""
+        threshold, fused = self.threshold(false_match_rate), scores.fused
+        best = fused.argmax(1)
+        rows = np.arange(len(best))
+        named = fused[rows, best] >= threshold
+        if self.scoring.witness in scores.streams:
+            named &= scores.streams[self.scoring.witness][rows, best] >= threshold
+        if fused.shape[1] > 1:
+            second = np.partition(fused, -2, axis=1)[:, -2]
+            named &= (second < threshold) | (fused[rows, best] - second >= _AMBIGUITY)
+        return np.where(named, best, -1)
+
+    def identify(
+        self, probe: Features, *, top: int = 5, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
+    ) -> Identification:
+        """Rank the people for one probe, and decide."""
+        scores = self.scores(probe)
+        names, fused = self.enrolled.names, scores.fused[0]
+        ranked = np.argsort(-fused, kind="stable")[:top]
+        candidates = [Candidate(names[column], float(fused[column])) for column in ranked]
+        named = self.decide(scores, false_match_rate)[0] >= 0
+        return Identification(
+            candidates[0].name if named else None, candidates, self.threshold(false_match_rate)
+        )
+
+    @cached_property
+    def _features(self) -> Features:
+        features = self.enrolled.features
+        kept = any(name.endswith(".baseline") for name in features)
+        return features if kept else self.scoring.with_baselines(features)
+
+
+def _by_person(scores: Scores, labels: np.ndarray) -> Scores:
+    """Keep each person's best scan; columns follow the sorted labels."""
+    order = np.argsort(labels, kind="stable")
+    starts = np.unique(labels[order], return_index=True)[1]
+
+    def best(values: np.ndarray) -> np.ndarray:
+        return np.maximum.reduceat(values[:, order], starts, axis=1)
+
+    return Scores(best(scores.fused), {name: best(values) for name, values in scores.streams.items()})

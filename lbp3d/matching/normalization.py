@@ -1,0 +1,49 @@
+"""Putting similarities on one scale: standard deviations above what a stranger would score."""
+
+import numpy as np
+
+# A calibration counts for this many people of the gallery. A new sensor shifts the level of all scores by
+# about as much as strangers differ, so the calibrated level is worth one person; their spread shifts less.
+_PRIOR_PEOPLE_FOR_LEVEL = 1.0
+_PRIOR_PEOPLE_FOR_SPREAD = 20.0
+_NEAREST_SHARE = 0.5
+_TINY = 1e-6
+
+
+def baseline(cohort_scores: np.ndarray) -> np.ndarray:
+    """(N, 2): the mean and spread of each face's scores against its nearest members of a cohort."""
+    nearest = np.sort(cohort_scores, axis=1)[:, -max(2, round(_NEAREST_SHARE * cohort_scores.shape[1])) :]
+    return np.stack([nearest.mean(1), cohort_scores.std(1) + _TINY], axis=1).astype(np.float32)
+
+
+def against_cohort(scores: np.ndarray, probes: np.ndarray, enrolled: np.ndarray) -> np.ndarray:
+    """Adaptive s-norm of (Q, N) scores from both sides' baselines: a face that is like everyone gains nothing."""
+    return ((scores - probes[:, :1]) / probes[:, 1:] + (scores - enrolled[:, 0]) / enrolled[:, 1]) / 2
+
+
+def against_gallery(
+    scores: np.ndarray, others: np.ndarray, people: int, prior: tuple[float, float] | None
+) -> np.ndarray:
+    """Standardise each row of (Q, N) scores by the probe's scores against other people.
+
+    `others` marks the scores that belong to `people` people who are presumably not the probe. `prior` is the
+    calibrated mean and spread of strangers' scores. This is the predictive distribution of a normal sample
+    with a conjugate prior, so a small gallery leans on the prior and gives more cautious scores.
+    With no prior, fewer than two others say nothing, and every score is 0.
+    """
+    level_weight, spread_weight = (_PRIOR_PEOPLE_FOR_LEVEL, _PRIOR_PEOPLE_FOR_SPREAD) if prior else (0.0, 0.0)
+    prior_level, prior_spread = prior or (0.0, 0.0)
+    freedom = spread_weight + max(people - 1, 0)
+    if freedom == 0:
+        return np.zeros_like(scores)
+    count = np.maximum(others.sum(1, keepdims=True), 1)
+    mean = np.sum(scores, axis=1, where=others, keepdims=True) / count
+    squares = people * np.sum((scores - mean) ** 2, axis=1, where=others, keepdims=True) / count
+    level = (level_weight * prior_level + people * mean) / (level_weight + people)
+    variance = (spread_weight * prior_spread**2 + squares) / freedom * (1 + 1 / (level_weight + people))
+    return _student_to_normal((scores - level) / np.sqrt(variance + _TINY**2), freedom).astype(np.float32)
+
+
+def _student_to_normal(t: np.ndarray, freedom: float) -> np.ndarray:
+    """The normal deviate that is as unlikely as Student's t (Wallace's approximation; SciPy is slow to load)."""
+    return np.sign(t) * np.sqrt(freedom * np.log1p(t * t / freedom)) * (8 * freedom + 1) / (8 * freedom + 3)

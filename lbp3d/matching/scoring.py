@@ -1,0 +1,153 @@
+"""What a model knows about scores: how to compare each stream, its weight, and how high strangers reach."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from statistics import NormalDist
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+
+from lbp3d.errors import InputError
+from lbp3d.matching.features import GEOMETRY, Features
+from lbp3d.matching.normalization import baseline
+
+DEFAULT_FALSE_MATCH_RATE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class StreamScoring:
+    """How one stream is scored.
+
+    Attributes:
+        weight: its share of the fused score.
+        cohort: (K, D) features of people who are in no gallery, against whom scores are normalised.
+        strangers: the mean and spread of strangers' normalised scores. None: uncalibrated.
+        joint: a `JointBayesian`, which takes the place of the cosine.
+    """
+
+    weight: float = 1.0
+    cohort: np.ndarray | None = None
+    strangers: tuple[float, float] | None = None
+    joint: Any = None
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    """Fusion and calibration. `Scoring()` is uncalibrated: it knows only what the gallery's people show.
+
+    Attributes:
+        streams: by name. A stream that is not here is uncalibrated, with a weight of 1.
+        correlation: between two depth streams' scores for strangers.
+        tail: (a, b) such that strangers' fused scores exceed a + b·z as often as a normal deviate exceeds z.
+        witness: a stream that must pass the threshold by itself too, because the others cannot be trusted
+            with strangers. Empty for none.
+    """
+
+    streams: dict[str, StreamScoring] = field(default_factory=dict)
+    correlation: float = 1.0
+    tail: tuple[float, float] = (0.0, 1.0)
+    witness: str = ""
+
+    def stream(self, name: str) -> StreamScoring:
+        return self.streams.get(name, StreamScoring())
+
+    def similarity(self, name: str, probes: np.ndarray, enrolled: np.ndarray) -> np.ndarray:
+        """(Q, N) raw scores of one stream; higher is more alike."""
+        probes, enrolled = (np.ascontiguousarray(rows, np.float32) for rows in (probes, enrolled))
+        if name == GEOMETRY:
+            from lbp3d.matching.geometry import compare
+
+            return np.stack([compare(probe, enrolled) for probe in probes])
+        joint = self.stream(name).joint
+        return probes @ enrolled.T if joint is None else joint.scores(probes, enrolled)
+
+    def baseline(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """(N, 2): how faces score against the cohort of a stream that has one."""
+        return baseline(self.similarity(name, rows, self._cohorts[name]))
+
+    def with_baselines(self, features: Features) -> Features:
+        """The features, and their baselines as notes: galleries keep these so that searches need not redo them."""
+        cohorts = [name for name in self._cohorts if name in features]
+        return features | {f"{name}.baseline": self.baseline(name, features[name]) for name in cohorts}
+
+    def threshold(self, false_match_rate: float, comparisons: int = 1) -> float:
+        """The fused score that a stranger reaches at the given rate, in any of so many comparisons."""
+        if not 1e-12 <= false_match_rate < 1:
+            raise InputError(
+                f"a false-match rate of {false_match_rate} is out of range; give 1e-12 to below 1"
+            )
+        return self.tail[0] - self.tail[1] * NormalDist().inv_cdf(false_match_rate / max(comparisons, 1))
+
+    def for_new_networks(self, streams: Iterable[str]) -> "Scoring":
+        """A scoring for networks that were trained with no people held out.
+
+        Such networks take every stranger for one of their classes, so they help to rank, but a name needs the
+        geometry stream's consent. Its calibration, taken from this scoring, owes nothing to their training.
+        """
+        names = list(streams)
+        networks = {name: StreamScoring(1 / len(names)) for name in names}
+        geometry = replace(self.stream(GEOMETRY), weight=1.0)
+        return Scoring(networks | {GEOMETRY: geometry}, self.correlation, self.tail, witness=GEOMETRY)
+
+    @cached_property
+    def _cohorts(self) -> dict[str, np.ndarray]:
+        cohorts = {name: stream.cohort for name, stream in self.streams.items()}
+        return {name: rows.astype(np.float32) for name, rows in cohorts.items() if rows is not None}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes when baselines would."""
+        checksum = 0
+        for key, values in sorted(self.to_arrays().items()):
+            if ".cohort" in key or ".joint." in key:
+                checksum = crc32(key.encode() + values.tobytes(), checksum)
+        return f"{checksum:08x}"
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """A flat dict of numeric arrays; `from_arrays` undoes it."""
+        arrays: dict[str, Any] = {"correlation": self.correlation, "tail": self.tail}
+        for name, stream in self.streams.items():
+            arrays |= {f"{name}.{key}": getattr(stream, key) for key in ("weight", "cohort", "strangers")}
+            arrays[f"{name}.witness"] = 1 if name == self.witness else None
+            if stream.joint is not None:
+                parts = (part.name for part in fields(stream.joint))
+                arrays |= {f"{name}.joint.{part}": getattr(stream.joint, part) for part in parts}
+        return {key: np.asarray(value) for key, value in arrays.items() if value is not None}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Scoring":
+        names = [key.removesuffix(".weight") for key in arrays if key.endswith(".weight")]
+        return cls(
+            {name: _stream_from_arrays(_under(arrays, name)) for name in names},
+            float(arrays["correlation"]),
+            _pair(arrays["tail"]),
+            next((name for name in names if f"{name}.witness" in arrays), ""),
+        )
+
+
+def _under(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
+    return {key[len(prefix) + 1 :]: arrays[key] for key in arrays if key.startswith(f"{prefix}.")}
+
+
+def _pair(values: np.ndarray) -> tuple[float, float]:
+    first, second = values.tolist()
+    return first, second
+
+
+def _stream_from_arrays(arrays: Mapping[str, np.ndarray]) -> StreamScoring:
+    joint = None
+    if joint_arrays := _under(arrays, "joint"):
+        from lbp3d.matching.joint_bayesian import JointBayesian
+
+        joint = JointBayesian(**joint_arrays)
+    strangers = _pair(arrays["strangers"]) if "strangers" in arrays else None
+    return StreamScoring(float(arrays["weight"]), arrays.get("cohort"), strangers, joint)
+
+
+def fit_scoring(features: Features, labels: np.ndarray, **options: Any) -> Scoring:
+    """Fit a scoring on people whom the networks never saw: see `lbp3d.matching.calibration.fit_scoring`."""
+    from lbp3d.matching import calibration
+
+    return calibration.fit_scoring(features, labels, **options)
