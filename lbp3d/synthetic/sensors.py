@@ -1,0 +1,167 @@
+"""The kinds of depth sensor, as wide ranges from which each scan draws one device."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lbp3d.synthetic.settings import SENSORS
+
+
+class Sensor(NamedTuple):
+    """One device at one distance. Lengths are millimetres on the face, unless they say pixels.
+
+    Attributes:
+        distance: to the nose tip.
+        pixel: the width of a pixel at that distance.
+        blur: the lens's or the matching window's, in pixels.
+        noise, grain: the jitter on facing skin, and the pixels over which it is correlated.
+        dimming: the power of the returned light by which the jitter grows as that light falls.
+        ripple: slow error, over about a centimetre.
+        slope_bias: slanted surfaces read this much × (1 − cos of the incidence angle) too far.
+        concavity: the share by which hollows read too deep, from light that bounces within them.
+        dark_bias: how much too far a black surface reads.
+        faintest: the least returned light that gives a reading; facing skin returns 1.
+        hair_noise: the extra jitter on hair.
+        flying: the share of pixels on an edge that report a mixture of both sides.
+        ragged: how far readings stray sideways, in pixels.
+        baseline: from the camera to the projector, which casts shadows.
+        step: between depth levels at that distance.
+        step_growth: 2 where steps grow with the square of distance, 1 where they double at each
+            power of two, and 0 where they are even.
+        holes: the share of the surface lost in patches, to glare or another source of infrared.
+        spikes: the share of pixels that are far out, from specular and indirect reflections.
+        facet: the side of the triangles, if the device gives a mesh.
+    """
+
+    name: str
+    distance: float
+    pixel: float
+    blur: float
+    noise: float
+    grain: float
+    dimming: float
+    ripple: float
+    faintest: float
+    hair_noise: float
+    step: float = 0
+    step_growth: int = 0
+    slope_bias: float = 0
+    concavity: float = 0
+    dark_bias: float = 0
+    flying: float = 0
+    ragged: float = 0
+    baseline: float = 0
+    holes: float = 0
+    spikes: float = 0
+    facet: float = 0
+
+
+# Nearest and farthest distance, and shortest and longest focal length in pixels.
+_OPTICS = {
+    "tof": ((550, 1300), (340, 400)),
+    "structured-light": ((600, 1200), (470, 590)),
+    "active-stereo": ((480, 1000), (380, 520)),
+    "stereo-mesh": ((700, 1000), (440, 520)),
+    "laser": ((900, 1200), (750, 900)),
+}
+
+
+def draw_sensor(
+    names: tuple[str, ...],
+    distances: tuple[float, float] | None,
+    focal: float | None,
+    rng: np.random.Generator,
+) -> Sensor:
+    """Draw a device. Its kind chooses the distance and the focal length where they are None."""
+    shares = np.array([SENSORS[name] for name in names])
+    name = names[rng.multinomial(1, shares / shares.sum()).argmax()]
+    distance = rng.uniform(*(distances or _OPTICS[name][0]))
+    pixel = distance / (focal or rng.uniform(*_OPTICS[name][1]))
+    metres, between = distance / 1000, rng.uniform
+
+    def sometimes(share: float, most: float) -> float:
+        return between(0, most) if rng.random() < share else 0.0
+
+    if name == "tof":
+        step = (1.0, 4.0, 4.0, 4.0, 8.0)[rng.integers(5)]
+        doubling = step == 4 and rng.random() < 0.6
+        traits = {
+            "blur": between(0.4, 1.1),
+            "noise": between(0.6, 1.9) * max(metres, 0.8) ** 0.5,
+            "grain": between(0.2, 0.75),
+            "dimming": between(0.25, 0.6),
+            "ripple": between(0.1, 0.6),
+            "faintest": 0.06 * rng.random() ** 2.5 * metres**2,
+            "hair_noise": between(0, 1.5),
+            "step": step * (2 if doubling and distance > 1024 else 1),
+            "step_growth": int(doubling),
+            "slope_bias": between(0, 18),
+            "concavity": between(0, 0.5),
+            "dark_bias": between(-3, 5),
+            "flying": min(between(0.2, 1.5), 1),
+            "holes": sometimes(0.1, 0.03),
+            "spikes": sometimes(0.3, 0.002),
+        }
+    elif name == "structured-light":
+        traits = {
+            "blur": between(0.9, 2.0),
+            "noise": between(0.5, 1.3) * metres**2,
+            "grain": between(0.7, 1.6),
+            "dimming": between(0.1, 0.35),
+            "ripple": between(0.1, 0.6),
+            "faintest": between(0.08, 0.25),
+            "hair_noise": between(0.5, 2),
+            "step": between(1.2, 3.2) * metres**2,
+            "step_growth": 2,
+            "slope_bias": between(0, 2),
+            "ragged": between(0.2, 0.8),
+            "baseline": between(40, 80),
+            "holes": sometimes(0.3, 0.04),
+            "spikes": sometimes(0.2, 0.001),
+        }
+    elif name == "active-stereo":
+        traits = {
+            "blur": between(1.0, 2.4),
+            "noise": between(0.6, 2.0) * metres**2 + 0.2,
+            "grain": between(1.2, 2.6),
+            "dimming": between(0.1, 0.3),
+            "ripple": between(0.3, 1.3) * metres,
+            "faintest": between(0.03, 0.2),
+            "hair_noise": between(0.5, 2),
+            "step": between(0.8, 1.7) * metres**2,
+            "step_growth": 2,
+            "flying": between(0, 0.7),
+            "ragged": between(0.2, 0.7),
+            "baseline": between(-60, -45),
+            "holes": sometimes(0.4, 0.04),
+            "spikes": sometimes(0.3, 0.002),
+        }
+    elif name == "stereo-mesh":
+        traits = {
+            "blur": between(0.8, 3.2) / pixel,
+            "noise": between(0.1, 0.6),
+            "grain": between(1.5, 4) / pixel,
+            "dimming": between(0.2, 0.6),
+            "ripple": between(0.1, 0.7),
+            "faintest": 0.3 * rng.random() ** 2,
+            "hair_noise": between(0.5, 3),
+            "dark_bias": between(-1, 3),
+            "baseline": sometimes(0.5, 100) * rng.choice([-1, 1]),
+            "holes": sometimes(0.2, 0.015),
+            "facet": between(3, 8),
+        }
+    else:
+        traits = {
+            "blur": between(0.2, 0.7),
+            "noise": between(0.05, 0.4),
+            "grain": between(0.2, 0.7),
+            "dimming": between(0.3, 0.7),
+            "ripple": between(0, 0.25),
+            "faintest": between(0.1, 0.35),
+            "hair_noise": between(0.5, 3),
+            "dark_bias": between(-1, 2),
+            "baseline": between(-200, 200),
+            "holes": sometimes(0.2, 0.01),
+            "spikes": sometimes(0.6, 0.002),
+        }
+    return Sensor(name, distance, pixel, **traits)  # type: ignore[arg-type]
