@@ -26,8 +26,8 @@ class Recipe:
     """
 
     size: int = 64
-    mm_per_pixel: float = 2.5
-    centre_y: float = 5.0
+    mm_per_pixel: float = 2.6
+    centre_y: float = 1.0
     crop_radius: float | None = None
     symmetry: bool = False
     aligned: bool = False

@@ -58,7 +58,11 @@ def _fit(
     count = len(mean)
     points, weights = mean.copy(), np.zeros(len(modes), np.float32)
     flat_points = points.reshape(count * 3)
-    gaps, cosines, trust = np.empty(count, np.float32), np.empty(count, np.float32), np.empty(count, np.float32)
+    gaps, cosines, trust = (
+        np.empty(count, np.float32),
+        np.empty(count, np.float32),
+        np.empty(count, np.float32),
+    )
     bias = 0.0
     for round_ in range(len(_ROUNDS)):
         limit, free_modes = _ROUNDS[round_, 0], int(_ROUNDS[round_, 1]) * len(modes)

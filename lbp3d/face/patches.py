@@ -68,9 +68,7 @@ def _protrusions(depth: np.ndarray, intrinsics: Intrinsics) -> np.ndarray:
 
 
 @fast_kernel
-def _cut(
-    depth: np.ndarray, intrinsics: Intrinsics, centres: np.ndarray, frames: np.ndarray
-) -> np.ndarray:
+def _cut(depth: np.ndarray, intrinsics: Intrinsics, centres: np.ndarray, frames: np.ndarray) -> np.ndarray:
     fx, fy, cx, cy = intrinsics
     height, width = depth.shape
     patches = np.empty((len(centres), PATCH_SIZE), np.float32)
@@ -87,6 +85,8 @@ def _cut(
                 if 0 <= row < height and 0 <= column < width:
                     behind = np.float32((depth[int(row), int(column)] * inverse - 1) * distance)
                     if behind < 200:
-                        value = max(np.float32(1.25) * behind / (abs(behind) + np.float32(50)), np.float32(-1))
+                        value = max(
+                            np.float32(1.25) * behind / (abs(behind) + np.float32(50)), np.float32(-1)
+                        )
                 patches[n, i * len(_OFFSETS) + j] = value
     return patches

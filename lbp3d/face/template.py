@@ -16,6 +16,7 @@ class Template(NamedTuple):
     """V points over the face, with the nose tip at the origin.
 
     `identity` and `expression` are (modes, V, 3) offsets whose weights have unit variance, largest first.
+    `expression_examples` are the weights of some whole expressions.
     `areas` is the surface that each point stands for, and `radius` is the mean face on the cylinder.
     """
 
@@ -25,6 +26,7 @@ class Template(NamedTuple):
     triangles: np.ndarray
     identity: np.ndarray
     expression: np.ndarray
+    expression_examples: np.ndarray
     radius: np.ndarray
     landmarks: np.ndarray
 

@@ -47,4 +47,6 @@ def _draw(vertices: np.ndarray, triangles: np.ndarray, image: np.ndarray) -> Non
                     continue
                 for channel in range(channels):
                     k = channel + 2
-                    image[row, column, channel] = wa * vertices[a, k] + wb * vertices[b, k] + wc * vertices[c, k]
+                    image[row, column, channel] = (
+                        wa * vertices[a, k] + wb * vertices[b, k] + wc * vertices[c, k]
+                    )

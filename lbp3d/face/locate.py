@@ -1,0 +1,111 @@
+"""Finding faces in one depth image.
+
+A small network looks at each place that sticks out, and says whether a nose is near, where, and how the
+head is turned. It looks again from where it pointed. The template is then fitted, and has to agree.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from lbp3d.face.fit import Fit, fit_template
+from lbp3d.face.patches import cut_patches, find_candidates, ray_frames
+from lbp3d.face.template import load_arrays, template
+from lbp3d.geometry.camera import Camera
+from lbp3d.geometry.filters import despeckle
+from lbp3d.geometry.linear import dot_rows
+from lbp3d.geometry.rotation import pose_matrix
+
+OFFSET_UNIT = 25.0  # The network gives the way to the nose in units of this many mm.
+_LOOKS, _FOLLOWED, _DOUBT = 3, 96, -3.5
+_HEAD_RADIUS, _FITS_A_HEAD = 110.0, 3
+_SKIN_TOLERANCE = 6.0
+
+
+class Detection(NamedTuple):
+    """`evidence` is above 0 for a face."""
+
+    fit: Fit
+    evidence: float
+
+
+def denoise(depth: np.ndarray) -> np.ndarray:
+    """The image that the locator and the fit work on."""
+    return despeckle(depth, 14.0)
+
+
+def locate(clean: np.ndarray, camera: Camera, nose: np.ndarray | None = None) -> list[Detection]:
+    """The best fit to each thing in a denoised image that may be a face. `nose` is one more place to look."""
+    centres = find_candidates(clean, camera)
+    if nose is not None:
+        centres = np.vstack([nose, centres])
+    for _ in range(_LOOKS):
+        if not len(centres):
+            return []
+        logits, centres, rotations = _look(clean, camera, centres)
+        best = np.argsort(-logits)[:_FOLLOWED]
+        best = best[logits[best] > _DOUBT]
+        centres, rotations = centres[best], rotations[best]
+    detections = []
+    while len(centres):
+        same_head = np.linalg.norm(centres - centres[0], axis=1) < _HEAD_RADIUS
+        starts = _distinct(centres[same_head], rotations[same_head])
+        fits = [fit_template(clean, camera, start) for start in starts]
+        detections.append(max((_weigh(clean, camera, fit) for fit in fits), key=lambda found: found.evidence))
+        centres, rotations = centres[~same_head], rotations[~same_head]
+    return detections
+
+
+def agreement(fit: Fit) -> tuple[float, float, float]:
+    """Shares of the face: on the scan, of the whole and of what faces the camera; and clearly not there."""
+    areas = template().areas
+    facing = max(float(areas[~np.isposinf(fit.gaps)].sum()), 1.0)
+    agreeing = float(np.nansum(areas * np.maximum(1 - (fit.gaps / _SKIN_TOLERANCE) ** 2, 0)))
+    absent = float(areas[fit.gaps < -_SKIN_TOLERANCE].sum())
+    return agreeing / float(areas.sum()), agreeing / facing, absent / facing
+
+
+def _weigh(clean: np.ndarray, camera: Camera, fit: Fit) -> Detection:
+    nose, rotation = fit.pose[None, :3, 3], fit.pose[:3, :3]
+    (logit,), (pointed,), (turned,) = _look(clean, camera, nose)
+    _, agreeing, absent = agreement(fit)
+    drift = float(np.linalg.norm(pointed - nose)) / 10 + float(np.linalg.norm(turned - rotation)) / 0.3
+    evidence = min(float(logit), 8.0) + 12 * (agreeing - 0.6) - 12 * absent - drift
+    return Detection(fit, evidence)
+
+
+@cache
+def _layers() -> list[tuple[np.ndarray, np.ndarray]]:
+    arrays = load_arrays("locator.npz")
+    return [(arrays[f"weights{index}"], arrays[f"bias{index}"]) for index in range(len(arrays) // 2)]
+
+
+def _look(clean: np.ndarray, camera: Camera, centres: np.ndarray) -> tuple[np.ndarray, ...]:
+    """From each centre: the log odds that a nose is near, its place, and the head's rotation."""
+    frames = ray_frames(centres)
+    values = cut_patches(clean, camera, centres, frames)
+    *hidden, (weights, bias) = _layers()
+    for hidden_weights, hidden_bias in hidden:
+        values = np.maximum(dot_rows(values, hidden_weights) + hidden_bias, 0)
+    values = dot_rows(values, weights) + bias
+    forward = _unit(values[:, 7:10])
+    right = _unit(np.cross(values[:, 4:7], forward))
+    rotations = frames @ np.stack([right, np.cross(forward, right), forward], axis=2)
+    return values[:, 0], centres + np.einsum("nij,nj->ni", frames, values[:, 1:4]) * OFFSET_UNIT, rotations
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
+
+
+def _distinct(centres: np.ndarray, rotations: np.ndarray) -> list[np.ndarray]:
+    """The first few poses that differ enough to lead to different fits."""
+    poses: list[np.ndarray] = []
+    while len(centres) and len(poses) < _FITS_A_HEAD:
+        shifts = np.linalg.norm(centres - centres[0], axis=1)
+        turns = np.linalg.norm(rotations - rotations[0], axis=(1, 2))
+        alike = (shifts < 12) & (turns < 0.4)
+        poses.append(pose_matrix(rotations[0], centres[0]))
+        centres, rotations = centres[~alike], rotations[~alike]
+    return poses

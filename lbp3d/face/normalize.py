@@ -1,0 +1,142 @@
+"""From a scan to its normalised faces."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lbp3d.errors import NoFaceError
+from lbp3d.face import cylinder
+from lbp3d.face.fit import IDENTITY_MODES, Fit, fit_template
+from lbp3d.face.locate import Detection, agreement, denoise, locate
+from lbp3d.face.repair import repair, unwrap
+from lbp3d.face.surface import Face
+from lbp3d.face.views import View, rescaled, view_from, views
+from lbp3d.geometry.filters import resample
+from lbp3d.readers import read_scan
+from lbp3d.scan import Scan
+
+# Each further way of looking at a scan is one more chance of a false face, so it has to show more.
+_FALLBACK_EVIDENCE = 3.0
+_SURE_EVIDENCE = 6.0
+
+
+class _Sighting(NamedTuple):
+    scan: Scan
+    view: View
+    detections: list[Detection]
+
+    @property
+    def best(self) -> Detection:
+        return max(self.detections, key=lambda detection: detection.evidence)
+
+
+def normalize(scan: Any, *, pose: np.ndarray | None = None) -> Face:
+    """Find the nearest face of a scan, repair it and turn it to the front.
+
+    Args:
+        scan: a Scan, or a path or array that `read_scan` takes.
+        pose: (4, 4), from the face's frame to the scan's axes, if it is roughly known. It skips the search.
+
+    Raises:
+        NoFaceError: if the scan shows no usable face.
+    """
+    scan = read_scan(scan)
+    if pose is not None:
+        view = next(views(scan)) if scan.points is None else view_from(scan, pose[:3, :3], pose[:3, 3])
+        return _face(scan, view, _refit(view, pose))
+    sighting = _search(scan)
+    if sighting is None:
+        raise NoFaceError(f"{scan.source}: {_why_no_face(scan)}")
+    return _best_face(sighting, sighting.detections[0].fit)
+
+
+def find_faces(scan: Any) -> list[Face]:
+    """All the faces of a scan, nearest first."""
+    sighting = _search(read_scan(scan))
+    return [] if sighting is None else [_best_face(sighting, found.fit) for found in sighting.detections]
+
+
+def _search(scan: Scan) -> _Sighting | None:
+    """Try each unit and each way up, likeliest first, until one clearly shows a face."""
+    factors = (1.0, *scan.other_scales)
+    sightings: dict[float, _Sighting] = {}
+    for factor in factors:
+        # A unit near the one that worked may suit the face better still.
+        sure = [known for known, seen in sightings.items() if seen.best.evidence > _SURE_EVIDENCE]
+        if sure and not 0.7 < factor / sure[0] < 1.45:
+            continue
+        if sighting := _search_views(rescaled(scan, factor), 0.0 if factor == 1 else _FALLBACK_EVIDENCE):
+            sightings[factor] = sighting
+
+    def plausibility(sighting: _Sighting) -> float:
+        fit, evidence = sighting.best
+        return evidence - float(np.sum(fit.weights[:IDENTITY_MODES] ** 2)) / 4
+
+    return max(sightings.values(), key=plausibility, default=None)
+
+
+def _search_views(scan: Scan, needed: float) -> _Sighting | None:
+    best = None
+    for tried, view in enumerate(views(scan)):
+        if tried >= (1 if scan.points is None else 2):
+            needed = _FALLBACK_EVIDENCE
+        nose = scan.landmarks.get("nose")
+        if nose is not None:
+            nose = (nose - view.to_scan[:3, 3]) @ view.to_scan[:3, :3]
+            nose = nose if nose[2] < -50 else None
+        found = [seen for seen in locate(denoise(view.depth), view.camera, nose) if seen.evidence > needed]
+        if not found:
+            continue
+        marked = np.zeros(3) if nose is None else nose
+        found.sort(key=lambda seen: float(np.linalg.norm(seen.fit.pose[:3, 3] - marked)))
+        sighting = _Sighting(scan, view, found)
+        if best is None or sighting.best.evidence > best.best.evidence:
+            best = sighting
+        if best.best.evidence > (_FALLBACK_EVIDENCE if scan.points is None else _SURE_EVIDENCE):
+            break
+    return best
+
+
+def _best_face(sighting: _Sighting, fit: Fit) -> Face:
+    """A mesh that was found from the side may hold more of the face than that view shows."""
+    scan, view, _ = sighting
+    face = _face(scan, view, fit)
+    if scan.points is None or face.viewpoint[2] > 0.95:
+        return face
+    front = view_from(scan, face.pose[:3, :3], face.pose[:3, 3])
+    other = _face(scan, front, _refit(front, face.pose))
+    return other if other.measured.sum() > 1.1 * face.measured.sum() else face
+
+
+def _refit(view: View, pose: np.ndarray) -> Fit:
+    return fit_template(denoise(view.depth), view.camera, np.linalg.inv(view.to_scan) @ pose)
+
+
+def _face(scan: Scan, view: View, fit: Fit) -> Face:
+    unwrapped = unwrap(view.depth, view.camera, fit)
+    radius, measured, noise = repair(unwrapped)
+    color = None
+    if view.color is not None:
+        color = np.zeros((*cylinder.SHAPE, 3), np.uint8)
+        color[measured] = _colors_at(view.color, unwrapped.pixels[measured])
+    to_camera = -fit.pose[:3, 3] @ fit.pose[:3, :3]
+    viewpoint = (to_camera / np.linalg.norm(to_camera)).astype(np.float32)
+    return Face(
+        radius, measured, view.to_scan @ fit.pose, viewpoint, agreement(fit)[0], noise, color, scan.source
+    )
+
+
+def _colors_at(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    channels = [resample(image[..., channel].astype(np.float32), pixels) for channel in range(3)]
+    return np.nan_to_num(np.stack(channels, axis=1)).round()
+
+
+def _why_no_face(scan: Scan) -> str:
+    values = scan.depth if scan.points is None else scan.points[:, 2]
+    assert values is not None
+    if np.isfinite(values).sum() < 500:
+        return "no face found, as it holds almost no depth; check that the sensor saw the person"
+    return (
+        "no face found; it needs a face at least 25 pixels wide with the nose in view, "
+        "so move closer or check --camera and --depth-scale"
+    )

@@ -1,0 +1,124 @@
+"""Any scan as the depth images that the face finder works on, one for each way it might lie."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lbp3d.geometry.camera import Camera
+from lbp3d.geometry.filters import smooth
+from lbp3d.geometry.raster import rasterize
+from lbp3d.geometry.rotation import pose_matrix, rotation_matrix
+from lbp3d.geometry.splat import splat
+from lbp3d.scan import Scan
+
+# Yaw, pitch and roll of a viewer, likeliest first: y up, a camera's y down, and then rarer conventions.
+_DIRECTIONS = [
+    *[(0, 0, 0), (0, 180, 0), (180, 0, 0), (0, 0, 180)],
+    *[(0, -90, 0), (180, -90, 0), (90, -90, 0), (-90, -90, 0), (90, 0, 0), (-90, 0, 0)],
+    *[(0, 0, 90), (0, 0, -90), (180, 0, 90), (180, 0, -90)],
+]
+_STANDOFF = 2000.0
+_PIXEL, _MAX_SIDE = 1.2, 1400
+_LONGEST_EDGE = 40.0  # A longer edge bridges a gap; it is not skin.
+_SMALLEST_FACE = 90.0
+
+
+class View(NamedTuple):
+    """A depth image with its camera, its colour, and the (4, 4) pose of that camera in the scan's axes."""
+
+    depth: np.ndarray
+    camera: Camera
+    color: np.ndarray | None
+    to_scan: np.ndarray
+
+
+def rescaled(scan: Scan, factor: float) -> Scan:
+    if factor == 1:
+        return scan
+    depth, points = (
+        None if array is None else array * np.float32(factor) for array in (scan.depth, scan.points)
+    )
+    landmarks = {name: place * factor for name, place in scan.landmarks.items()}
+    return replace(scan, depth=depth, points=points, landmarks=landmarks)
+
+
+def views(scan: Scan) -> Iterator[View]:
+    """A frame as it is and turned by quarters; a cloud or mesh from each side."""
+    if scan.depth is not None and scan.camera is not None:
+        view = View(np.ascontiguousarray(scan.depth, np.float32), scan.camera, scan.color, np.eye(4))
+        for _ in range(4):
+            yield view
+            view = _quarter_turn(view)
+        return
+    assert scan.points is not None
+    sample = _sample(scan.points)
+    if len(sample) < 100 or np.median(np.ptp(sample, axis=0)) < _SMALLEST_FACE:
+        return
+    for direction in _DIRECTIONS:
+        yield view_from(scan, rotation_matrix(*direction))
+
+
+def view_from(scan: Scan, rotation: np.ndarray, target: np.ndarray | None = None) -> View:
+    """Draw a cloud or mesh for a viewer with the given axes; with `target`, only the head at that place."""
+    assert scan.points is not None
+    points = (scan.points @ rotation).astype(np.float32)
+    if target is not None:
+        points[np.linalg.norm(scan.points - target, axis=1) > 250] = np.nan
+    sample = _sample(points)
+    low, high = np.percentile(sample, [0.2, 99.8], axis=0)
+    slopes = np.abs(sample[:, :2]).max(axis=1) < -1.5 * sample[:, 2]
+    # Points that all lie well ahead of the origin were most likely seen from there.
+    from_origin = target is None and high[2] < -150 and slopes.mean() > 0.99
+    eye = np.zeros(3) if from_origin else np.append((low + high)[:2] / 2, high[2] + _STANDOFF)
+    points -= eye.astype(np.float32)
+    points[~(points[:, 2] < -50)] = np.nan
+    camera, shape = _frame(points, sparse=scan.triangles is None)
+    samples = camera.project(points)
+    if scan.color is not None:
+        samples = np.hstack([samples, scan.color])
+    if scan.triangles is not None:
+        corners = points[scan.triangles]
+        edges = np.abs(corners - np.roll(corners, 1, axis=1)).max(axis=(1, 2))
+        image = rasterize(samples, scan.triangles[edges < _LONGEST_EDGE], shape)
+    else:
+        image = splat(samples, shape, 8.0)
+        for channel in np.moveaxis(image, 2, 0):
+            around, support = smooth(channel, 1.0)
+            np.copyto(channel, around, where=np.isnan(channel) & (support > 0.6))
+    color = None if scan.color is None else np.nan_to_num(image[..., 1:]).round().astype(np.uint8)
+    return View(image[..., 0].copy(), camera, color, pose_matrix(rotation, rotation @ eye))
+
+
+def _sample(points: np.ndarray) -> np.ndarray:
+    """At most some tens of thousands of the finite points."""
+    finite = np.flatnonzero(np.isfinite(points[:, 0] + points[:, 1] + points[:, 2]))
+    return points[finite[:: len(finite) // 20_000 + 1]]
+
+
+def _frame(points: np.ndarray, sparse: bool) -> tuple[Camera, tuple[int, int]]:
+    """A camera at the origin that takes in the points, with pixels no finer than a cloud can fill."""
+    sample = Camera(1, 1, 0, 0).project(_sample(points))
+    low, high = np.percentile(sample, [0.05, 99.95], axis=0)
+    near = float(np.percentile(sample[:, 2], 5))
+    low, high = low[:2] - 25 / near, high[:2] + 25 / near
+    pixel = max(_PIXEL / near, float((high - low).max()) / _MAX_SIDE)
+    if sparse:
+        cell = max(10 / near, float((high - low).max()) / 80)
+        cells = np.floor(sample[:, :2] / cell).astype(np.int64)
+        covered = len(np.unique(cells[:, 0] * 1_000_003 + cells[:, 1])) * cell**2
+        pixel = max(pixel, 0.95 * np.sqrt(covered / np.isfinite(points[:, 2]).sum()))
+    width, height = np.ceil((high - low) / pixel).astype(int) + 1
+    return Camera(1 / pixel, 1 / pixel, -low[0] / pixel, -low[1] / pixel), (int(height), int(width))
+
+
+def _quarter_turn(view: View) -> View:
+    """The same frame turned anticlockwise, as from a camera that was held on its side."""
+    depth, camera, color, to_scan = view
+    return View(
+        np.ascontiguousarray(np.rot90(depth)),
+        Camera(camera.fy, camera.fx, camera.cy, depth.shape[1] - 1 - camera.cx),
+        None if color is None else np.rot90(color),
+        to_scan @ pose_matrix(rotation_matrix(roll=-90), np.zeros(3)),
+    )

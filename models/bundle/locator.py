@@ -1,0 +1,103 @@
+"""Training the network that points at noses."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lbp3d.face.locate import OFFSET_UNIT, denoise
+from lbp3d.face.patches import PATCH_SIZE, cut_patches, find_candidates, ray_frames
+from lbp3d.geometry.rotation import rotation_matrix
+from lbp3d.models.backend import keras
+from lbp3d.parallel import ordered_map
+from lbp3d.scan import Scan
+from lbp3d.synthetic import FaceModel, Settings, Simulator
+
+_SEED = 101
+_WIDTHS, _BATCH = (256, 192, 128), 512
+# A place this near a nose tip must point at it, and one this far must say that there is none.
+_NEAR, _FAR = 70.0, 105.0
+_EACH = 9
+_TARGETS = 10  # Is a nose near; the way to it; the head's up and forward axes.
+
+
+def learn_locator(face_model: FaceModel, scenes: int = 40_000, epochs: int = 14) -> dict[str, np.ndarray]:
+    """The arrays of locator.npz."""
+    settings = Settings(pitch=60, occlusion=0.25, enrolment=False)
+    crops = Simulator(face_model, settings, _SEED)
+    rooms = Simulator(face_model, replace(settings, frame=(200, 200), focal=330, clutter=6), _SEED + 1)
+
+    def examples(index: int) -> tuple[np.ndarray, np.ndarray]:
+        rng = np.random.default_rng([_SEED, index])
+        simulator = rooms if rng.random() < 0.25 else crops
+        if rng.random() < 0.15:
+            return _examples(simulator.faceless(index), None, rng)
+        simulated = simulator.scan(index // 2, index % 2)
+        return _examples(simulated.scan, simulated.pose, rng)
+
+    patches, targets = map(np.concatenate, zip(*ordered_map(examples, range(scenes)), strict=True))
+    keras.utils.set_random_seed(_SEED)
+    hidden = [keras.layers.Dense(width, "relu") for width in _WIDTHS]
+    network = keras.Sequential([keras.Input((PATCH_SIZE,)), *hidden, keras.layers.Dense(_TARGETS)])
+    steps = len(patches) // _BATCH
+    rate = keras.optimizers.schedules.CosineDecay(
+        1e-4, steps * epochs, warmup_target=2e-3, warmup_steps=steps // 2
+    )
+    network.compile(keras.optimizers.AdamW(rate, weight_decay=0.02), _loss, jit_compile=True)
+    # Centred inputs learn faster. The shift goes into the first bias afterwards.
+    centre = patches[::50].mean(axis=0, dtype=np.float32)
+    rng = np.random.default_rng(_SEED)
+    for _ in range(epochs):
+        for rows in rng.permutation(len(patches))[: steps * _BATCH].reshape(-1, _BATCH):
+            network.train_on_batch(patches[rows] / np.float32(127) - centre / 127, targets[rows])
+    arrays = {}
+    for index, layer in enumerate(network.layers):
+        weights, bias = layer.get_weights()
+        arrays[f"weights{index}"] = weights.T.astype(np.float16, order="C")
+        arrays[f"bias{index}"] = bias - (centre / 127 @ weights if index == 0 else 0)
+    return arrays
+
+
+def _loss(targets: Any, outputs: Any) -> Any:
+    ops, near = keras.ops, targets[:, 0]
+    errors = ops.square(outputs - targets)
+    pointing = ops.sqrt(ops.sum(errors[:, 1:4], axis=1) + 0.003)
+    turning = ops.sqrt(ops.sum(errors[:, 4:], axis=1) + 0.003)
+    return ops.binary_crossentropy(near, outputs[:, 0], from_logits=True) + near * (pointing + 2 * turning)
+
+
+def _examples(scan: Scan, pose: np.ndarray | None, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Patches of one scene as int8, with what the network should say of each."""
+    assert scan.depth is not None and scan.camera is not None
+    depth, camera = scan.depth, scan.camera
+    if pose is not None and rng.random() < 0.15:  # Scanners often keep the face alone.
+        middle = pose[:3, :3] @ rng.normal((0, 5, -30), 8) + pose[:3, 3]
+        outside = np.linalg.norm(camera.unproject(depth) - middle, axis=2) > rng.uniform(80, 135)
+        depth = np.where(outside, np.float32(np.nan), depth)
+    if pose is not None and rng.random() < 0.04:  # A shell seen from behind is no face.
+        depth, pose = np.float32(-2 * pose[2, 3] + 100) - depth, None
+    clean = denoise(depth)
+    candidates = rng.permutation(find_candidates(clean, camera))
+    nose = np.full(3, 1e6) if pose is None else pose[:3, 3]
+    distances = np.linalg.norm(candidates - nose, axis=1)
+    others = candidates[distances > _FAR][: (4 if pose is None else 2) * _EACH]
+    centres = others + rng.normal(0, 14, others.shape) * (rng.random((len(others), 1)) < 0.5)
+    near = np.zeros(len(centres))
+    if pose is not None:
+        about = nose + rng.normal(0, 1, (_EACH + 3, 3)) * rng.uniform(1, 13, (_EACH + 3, 1))
+        found = np.vstack([candidates[distances < _NEAR][:_EACH], about])
+        centres, near = np.vstack([centres, found]), np.append(near, np.ones(len(found)))
+    rolls, sizes = rng.normal(0, 17, len(centres)), rng.normal(1, 0.04, len(centres))
+    if pose is not None:
+        # Nor is a face on its side or of the wrong size: the search finds those by turning and scaling.
+        near[-3:] = 0
+        rolls[-3:-1], sizes[-1] = rng.uniform(95, 265, 2), rng.choice([0.4, 0.55, 2.0])
+    turns = np.array([rotation_matrix(roll=roll) for roll in rolls]).reshape(-1, 3, 3)
+    turns[:, :, 0] *= rng.choice([-1, 1], (len(centres), 1))
+    frames = ray_frames(centres) @ turns
+    patches = cut_patches(clean, camera, centres, frames * sizes[:, None, None])
+    targets = np.zeros((len(centres), _TARGETS), np.float32)
+    if pose is not None:
+        way = np.einsum("nij,ni->nj", frames, nose - centres) / OFFSET_UNIT
+        targets[:] = np.column_stack([near, way, pose[:3, 1] @ frames, pose[:3, 2] @ frames]) * near[:, None]
+    return (patches * 127).round().astype(np.int8), targets
