@@ -22,6 +22,9 @@ overwrite_option = click.option("--overwrite", is_flag=True, help="Replace the o
 model_option = click.option(
     "-m", "--model", "model_path", type=PATH, help="A trained model.  [default: the bundled one]"
 )
+aligned_option = click.option(
+    "--aligned", is_flag=True, help="The inputs are depth images that are already normalised."
+)
 recipe_option = click.option(
     "--recipe",
     "recipe_name",

@@ -56,7 +56,7 @@ class Cluster:
                     raise
             except self._killed as error:
                 raise InputError(
-                    f"{self._address}: workers keep dying on one task; see their logs, and give them more memory"
+                    f"{self._address}: workers keep dying; see their logs, or give them more memory"
                 ) from error
             except CancelledError as error:
                 raise self._lost() from error

@@ -5,6 +5,7 @@ Each has the root attributes `format` ("lbp3d store", "lbp3d gallery" or "lbp3d 
 
 import io
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,7 +50,7 @@ def is_hdf5(path: PathLike) -> bool:
 
 
 def kind_of(path: PathLike) -> str | None:
-    """ "store", "gallery" or "model"; None for a file that is not lbp3d's."""
+    """Which of "store", "gallery" and "model" a file is; None if it is not lbp3d's."""
     if not is_hdf5(path):
         return None
     with naming_damage(path, "HDF5 file"), h5py.File(path, "r", locking=False) as file:
@@ -167,6 +168,8 @@ def create(path: PathLike, kind: str, version: int, *, private: bool = False) ->
     A full disk raises a plain OSError and leaves `path` as it was.
     """
     with replacing(path, private=private) as scratch, _Sink(scratch, "r+") as sink:
+        if not private and Path(path).exists():
+            shutil.copymode(path, scratch)
         with NewFile(sink, path) as file:
             file.attrs.update(format=f"lbp3d {kind}", version=version)
             try:

@@ -56,7 +56,7 @@ class StoreWriter:
     Args:
         settings: whatever else decides the contents, as plain JSON values. A rerun must give the same.
         overwrite: start afresh, and do not add to the store that is there.
-        notify: told in a line when there is a wait: for another writer, or for the merge.
+        notify: told in a line when there is a wait for another writer.
     """
 
     def __init__(
@@ -154,7 +154,7 @@ class StoreWriter:
         self._changed = True
 
     def keep(self, source: str, name: str, digest: str = "", *, formerly: str | None = None) -> bool:
-        """Whether this scan is saved already, and so needs no `add`. `formerly` is its source before a move."""
+        """Whether this scan is saved already and needs no `add`. `formerly` is its source before a move."""
         scan = self.saved.get(formerly or source)
         if scan is None or scan.digest != digest:
             return False

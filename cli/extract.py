@@ -1,0 +1,123 @@
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from lbp3d.cli import options, output
+from lbp3d.errors import InputError
+from lbp3d.recipe import RECIPES
+
+if TYPE_CHECKING:
+    from lbp3d.extraction import Summary
+    from lbp3d.pipeline import Reading
+
+
+@click.command()
+@click.argument("dataset", type=options.PATH)
+@click.option(
+    "-o", "--output", "store", type=options.PATH, required=True, help="The store to make or add to."
+)
+@click.option("--rotate", is_flag=True, help="Add 18 views of each scan, turned by up to 30°.")
+@click.option("--expressions", is_flag=True, help="Add 6 views of each scan with simulated expressions.")
+@options.aligned_option
+@options.recipe_option
+@options.reading_options
+@options.jobs_option
+@options.scheduler_option
+@options.overwrite_option
+@options.json_option
+def command(
+    dataset: Path,
+    store: Path,
+    rotate: bool,
+    expressions: bool,
+    aligned: bool,
+    recipe_name: str,
+    reading: "Reading",
+    jobs: int | None,
+    scheduler: str | None,
+    overwrite: bool,
+    as_json: bool,
+) -> None:
+    """Turn DATASET into a store of descriptor images.
+
+    DATASET is a folder with a subfolder for each person, a known dataset as downloaded, or a CSV manifest.
+    Run it again to go on after a stop, or to add the scans that are new or changed.
+    """
+    from lbp3d.datasets import open_dataset
+    from lbp3d.extraction import extract
+
+    if aligned and expressions:
+        raise click.UsageError("--expressions needs whole scans, so it does not go with --aligned")
+    found = open_dataset(dataset)
+    entries = found.entries
+    for line in found.notes:
+        output.note(line)
+    with _stopping_at_once(), output.progress_bar(len(entries), "Extracting") as advance:
+
+        def on_scan(_entry: object, error: InputError | None) -> None:
+            if error is not None:
+                output.failure(error)
+            advance(1)
+
+        summary = extract(
+            entries,
+            store,
+            replace(RECIPES[recipe_name], aligned=aligned),
+            reading,
+            rotate=rotate,
+            expressions=expressions,
+            jobs=jobs,
+            scheduler=scheduler,
+            overwrite=overwrite,
+            on_scan=on_scan,
+            notify=output.note,
+        )
+    if as_json:
+        failures = [{"scan": path, "error": str(error)} for path, error in summary.failures.items()]
+        output.json_line({"store": store, **vars(summary), "failed": len(failures), "failures": failures})
+    else:
+        _print(store, summary)
+    output.finish(summary.failures)
+
+
+def _print(store: Path, summary: "Summary") -> None:
+    if not summary.scans:
+        output.say(f"{store}: not written, since no scan could be used")
+        return
+    views, scans = output.count(summary.views, "view"), output.count(summary.scans, "scan")
+    done = (
+        f"{summary.added:,} extracted, {summary.unchanged:,} already there, {len(summary.failures):,} failed"
+    )
+    output.say(f"{store}: {views} of {scans} of {output.count(summary.people, 'person', 'people')} ({done})")
+    if summary.absent:
+        kept = output.count(summary.absent, "scan")
+        output.note(f"The store also keeps {kept} from outside this dataset; --overwrite starts afresh")
+
+
+@contextmanager
+def _stopping_at_once() -> Iterator[None]:
+    """Make Ctrl-C end the process without waiting for its threads. A store is safe from a kill anyway.
+
+    An orderly stop would wait for Numba to finish compiling, or print a traceback from inside it.
+    """
+
+    def stop(*_: object) -> None:
+        with suppress(OSError):
+            os.write(2, b"\nStopped. Run the same command to go on from here.\n")
+        os._exit(128 + signal.SIGINT)
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)

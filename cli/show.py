@@ -1,0 +1,73 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from lbp3d.cli import options, output
+from lbp3d.errors import InputError, NoFaceError
+from lbp3d.files import refuse_to_overwrite
+from lbp3d.recipe import RECIPES
+
+if TYPE_CHECKING:
+    from lbp3d.pipeline import Reading
+
+
+@click.command()
+@click.argument("scans", nargs=-1, required=True, type=options.PATH)
+@click.option("-o", "--output", "picture", type=options.PATH, required=True, help="The picture to write.")
+@options.aligned_option
+@options.recipe_option
+@options.reading_options
+@options.jobs_option
+@options.overwrite_option
+def command(
+    scans: tuple[Path, ...],
+    picture: Path,
+    aligned: bool,
+    recipe_name: str,
+    reading: "Reading",
+    jobs: int | None,
+    overwrite: bool,
+) -> None:
+    """Draw each stage of a scan, side by side.
+
+    Several SCANS, or a folder, are taken as frames of one clip and fused into one cleaner face.
+    """
+    from lbp3d import stages
+    from lbp3d.pipeline import load_faces, load_image
+    from lbp3d.readers import scan_files
+
+    stages.check_picture_name(picture)
+    refuse_to_overwrite(picture, overwrite)
+    recipe = replace(RECIPES[recipe_name], aligned=aligned)
+    # One file is tried whatever its name, so that the reader can say what is wrong with it.
+    paths = list(scans) if len(scans) == 1 and not scans[0].is_dir() else scan_files(scans)
+    if not paths:
+        raise InputError(f"{scans[0]}: holds no scans; give a depth frame, a cloud or a mesh")
+    if aligned:
+        if len(paths) > 1:
+            raise click.UsageError("--aligned takes one image")
+        stages.save_sheet(stages.image_panels(load_image(paths[0], recipe, reading), recipe), picture)
+        output.say(f"{picture}: the stages of {paths[0]}")
+        return
+
+    faces, faceless = {}, None
+    for path, face in zip(paths, output.progress(load_faces(paths, reading, jobs), len(paths)), strict=True):
+        if isinstance(face, InputError):
+            output.failure(face)
+            faceless = path if isinstance(face, NoFaceError) else faceless
+        else:
+            faces[path] = face
+    if faces:
+        best = max(faces, key=lambda path: faces[path].quality)
+        stages.save_sheet(
+            stages.clip_panels(reading.read(best), faces[best], list(faces.values()), recipe), picture
+        )
+        angles = "yaw {:.0f}°, pitch {:.0f}°, roll {:.0f}°".format(*faces[best].angles)
+        fused = f", fused from {len(faces)} frames" if len(faces) > 1 else ""
+        output.say(f"{picture}: the stages of {best} ({angles}, quality {faces[best].quality:.2f}){fused}")
+    elif faceless and (panels := stages.scan_panels(reading.read(faceless), None)):
+        stages.save_sheet(panels, picture)
+        output.say(f"{picture}: {faceless} as it was read")
+    output.finish(len(faces) < len(paths))
