@@ -1,0 +1,24 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lbp3d.cli.options import PATH
+from lbp3d.cli.training import report, training_options, watcher
+from lbp3d.models.options import TrainingOptions
+
+
+@click.command("finetune")
+@click.option(
+    "--from", "base", type=PATH, metavar="MODEL", help="Where to start.  [default: the bundled model]"
+)
+@training_options
+@click.option("--freeze", type=click.IntRange(0), metavar="N", help="Keep the first N layers as they are.")
+def command(stores: tuple[Path, ...], path: Path, base: Path | None, as_json: bool, **options: Any) -> None:
+    """Teach a trained model the people of one or more stores, with a new classifier.
+
+    A run that was stopped goes on from its checkpoints when the command is repeated.
+    """
+    from lbp3d.models.training import finetune
+
+    report(finetune(stores, path, TrainingOptions(**options), watcher(), base=base), path, as_json)

@@ -1,0 +1,240 @@
+"""`train` and `finetune`: from stores to one model file."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from lbp3d import hdf5
+from lbp3d.errors import InputError
+from lbp3d.files import PathLike, refuse_to_overwrite
+from lbp3d.model import Classifier, Model
+from lbp3d.models import checkpoint
+from lbp3d.models.assembly import assemble
+from lbp3d.models.corpus import Corpus, Split, split
+from lbp3d.models.curves import Curves, save_curves
+from lbp3d.models.fitting import Watcher, fit
+from lbp3d.models.options import TrainingOptions
+from lbp3d.parallel import cores
+from lbp3d.store import Store
+from lbp3d.streams import DEPTH_STREAMS
+
+__all__ = ["Trained", "TrainingOptions", "Watcher", "finetune", "train", "work_folder"]
+
+# From this many people on, a store is taken for training data and not for a list of people to name.
+EMBEDDING_ONLY_FROM = 1000
+
+Stores = PathLike | Sequence[PathLike]
+
+
+class Trained(NamedTuple):
+    model: Model
+    curves: Curves
+
+
+def work_folder(output: PathLike) -> Path:
+    """Where a model's checkpoints and curves are kept."""
+    return Path(f"{Path(output)}.training")
+
+
+def train(
+    stores: Stores, output: PathLike, options: TrainingOptions | None = None, watcher: Watcher | None = None
+) -> Trained:
+    """Train a network for each stream from scratch, and save the model at `output`."""
+    return _run(stores, Path(output), options or TrainingOptions(), watcher or Watcher(), None)
+
+
+def finetune(
+    stores: Stores,
+    output: PathLike,
+    options: TrainingOptions | None = None,
+    watcher: Watcher | None = None,
+    *,
+    base: Model | PathLike | None = None,
+) -> Trained:
+    """Like `train`, but from the networks of `base` (by default the bundled model), with a new classifier."""
+    base = base if isinstance(base, Model) else Model.load(base)
+    options = replace(options or TrainingOptions(), architecture=base.architecture)
+    return _run(stores, Path(output), options, watcher or Watcher(), base)
+
+
+def _run(
+    stores: Stores, output: Path, options: TrainingOptions, watcher: Watcher, base: Model | None
+) -> Trained:
+    folder = work_folder(output)
+    if output.is_dir():
+        raise InputError(f"{output}: is a folder, and a model is one file; name a file")
+    continued = options.resume and folder.is_dir() and output.exists() and hdf5.kind_of(output) == "model"
+    refuse_to_overwrite(output, options.overwrite or continued)
+    paths = [stores] if isinstance(stores, str | os.PathLike) else stores
+    corpus = Corpus([Store(path) for path in paths], options.separate_people)
+    _check(corpus, output, base)
+    streams = _streams(corpus, options, base)
+    if options.embedding_only is None:
+        # A colour set trained beside a depth set has people whom only some of the streams know.
+        partly_known = not all(corpus.shows(stream).all() for stream in streams)
+        options = replace(options, embedding_only=len(corpus.names) >= EMBEDDING_ONLY_FROM or partly_known)
+    parts = split(corpus, options.validation, bool(options.embedding_only), options.seed)
+    _introduce(corpus, parts, options, watcher)
+
+    run = _Run(corpus, parts, options, watcher, base, folder)
+    networks, classifiers, curves = {}, {}, {}
+    for stream in streams:
+        transfer = options.architecture == "deep" and options.transfer and stream == "depth"
+        start = _starting_network(stream, base) if base else networks.get("color") if transfer else None
+        networks[stream], classifier, curves[stream] = run.stream(stream, start)
+        if classifier and not options.embedding_only:
+            classifiers[stream] = classifier
+        save_curves(curves, folder)
+    model = Model(corpus.recipe, options.architecture, networks, classifiers=classifiers)
+    model = assemble(model, corpus, parts, base, options)
+    model.save(output)
+    return Trained(model, curves)
+
+
+def _check(corpus: Corpus, output: Path, base: Model | None) -> None:
+    if len(corpus.names) < 2:
+        raise InputError(f"{corpus.name}: holds one person; training needs at least two")
+    if base and base.recipe != corpus.recipe:
+        raise InputError(
+            f"{corpus.name}: made with another recipe than the starting model; extract it again with that "
+            "model's recipe (-m MODEL)"
+        )
+    for store in corpus.stores:
+        if output.exists() and output.samefile(store.path):
+            raise InputError(f"{output}: is a store to train on; choose another name for the model")
+        store.verify()
+
+
+def _streams(corpus: Corpus, options: TrainingOptions, base: Model | None) -> list[str]:
+    """The streams to train, with colour first, since depth may start from it."""
+    if options.streams:
+        streams = list(dict.fromkeys(options.streams))
+    else:
+        usual = {"compact": DEPTH_STREAMS, "deep": ("color", "depth")}.get(
+            options.architecture, DEPTH_STREAMS[:2]
+        )
+        offered = usual if base is None or base.architecture == "deep" else base.networks
+        streams = [stream for stream in offered if corpus.shows(stream).any()] or ["color"]
+    for stream in streams:
+        if len(np.unique(corpus.labels[corpus.shows(stream)])) < 2:
+            remedy = "extract with --color" if stream == "color" else "give a store of depth scans"
+            raise InputError(f"{corpus.name}: has too little for the {stream} stream; {remedy}")
+        if base:
+            _starting_network(stream, base)
+    return sorted(streams, key=lambda stream: stream != "color")
+
+
+def _starting_network(stream: str, base: Model) -> bytes:
+    transfer = base.architecture == "deep" and stream == "depth" and stream not in base.networks
+    if network := base.networks.get("color" if transfer else stream):
+        return network
+    raise InputError(f"the starting model has no {stream} stream; pass --streams {','.join(base.networks)}")
+
+
+def _introduce(corpus: Corpus, parts: Split, options: TrainingOptions, watcher: Watcher) -> None:
+    people, scans = len(corpus.names), len(corpus.first_views)
+    watcher.note(f"{people:,} people, {scans:,} scans, {len(corpus.labels):,} views")
+    if corpus.shared_names:
+        watcher.note(
+            f"{corpus.shared_names:,} names recur between stores, each taken for one person; "
+            "pass --separate-people if they are not"
+        )
+    if parts.by_person:
+        watcher.note(
+            f"Holding out {len(np.unique(corpus.labels[parts.held_out])):,} people, to fit the scoring"
+        )
+    elif len(parts.held_out):
+        watcher.note(
+            f"Holding out {len(parts.held_out):,} scans for validation; fusion weights are the defaults"
+        )
+    elif scans == people:
+        watcher.note(
+            "With one scan a person nothing can be held out: no validation, and default fusion weights"
+        )
+    if options.architecture == "deep" and (
+        single := np.sum(np.bincount(corpus.labels[corpus.first_views]) == 1)
+    ):
+        watcher.note(f"{single:,} people have one scan, and so no legal same-person pair")
+
+
+@dataclass
+class _Run:
+    corpus: Corpus
+    parts: Split
+    options: TrainingOptions
+    watcher: Watcher
+    base: Model | None
+    folder: Path
+
+    def stream(self, stream: str, start: bytes | None) -> tuple[bytes, Classifier | None, list[dict]]:
+        """Train one stream, or finish it, from random weights or from those of `start`."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        path = self.folder / f"{stream}.npz"
+        try:
+            with FileLock(self.folder / f".{stream}.lock", timeout=0):
+                for leftover in self.folder.glob(f".{stream}.*.partial.npz"):
+                    leftover.unlink()
+                return self._train(stream, start, path)
+        except Timeout:
+            raise InputError(f"{path}: another run is training this stream; wait for it to end") from None
+
+    def _train(
+        self, stream: str, start: bytes | None, path: Path
+    ) -> tuple[bytes, Classifier | None, list[dict]]:
+        from lbp3d.models import backend, regimes
+        from lbp3d.models.learner import Learner
+
+        corpus, options, jobs = self.corpus, self.options, self.options.jobs or cores()
+        backend.use_cores(jobs)
+        views, held_out = (part[corpus.shows(stream)[part]] for part in self.parts[:2])
+        regime = regimes.choose(corpus, views, options, finetuning=self.base is not None)
+        run = regime.settings() | {"stores": corpus.digest(), "seed": options.seed}
+        run |= {
+            "architecture": options.architecture,
+            "validation": len(views),
+            "starting model": crc32(start or b""),
+        }
+        state, arrays = self._go_on(path, checkpoint.State(run, regime.epochs))
+        learner = Learner(corpus, views, options.architecture, stream, regime, options.seed)
+        if start:
+            learner.start_from(start)
+        learner.compile()
+        if arrays:
+            learner.restore(arrays, path)
+            done = "already trained" if len(state.curve) == state.epochs else "going on"
+            self.watcher.note(f"{stream}: {done} from its checkpoint, after {len(state.curve)} epochs")
+        fit(learner, state, path, held_out, jobs, self.watcher)
+        return *learner.snapshot(), state.curve
+
+    def _go_on(self, path: Path, fresh: checkpoint.State) -> tuple[checkpoint.State, list[np.ndarray]]:
+        """The state to train from: the checkpoint's if it is of this very run, and never another's unasked."""
+        options = self.options
+        if not path.exists():
+            return fresh, []
+        afresh = options.overwrite and not options.resume
+        try:
+            state, arrays = checkpoint.load(path)
+            changed = [key for key in fresh.run if state.run.get(key) != fresh.run[key]]
+            if changed:
+                raise InputError(
+                    f"{path}: a checkpoint of another run ({', '.join(changed)} changed); "
+                    "repeat that run's options, or pass --overwrite without --resume"
+                )
+            if state.epochs != fresh.epochs and not options.resume:
+                raise InputError(
+                    f"{path}: a checkpoint of {state.epochs} epochs; pass --resume or --overwrite"
+                )
+        except InputError:
+            if afresh:
+                return fresh, []
+            raise
+        if afresh and len(state.curve) == state.epochs:
+            return fresh, []
+        state.epochs = max(options.epochs or state.epochs, len(state.curve))
+        return state, arrays
