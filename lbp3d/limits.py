@@ -9,3 +9,5 @@ MAX_SIDECAR_BYTES = 2**20  # of a camera, landmark or material file
 MAX_RADIUS = 256  # of a descriptor's circle, in pixels
 MAX_DESCRIPTOR_SIDE = 65_536  # of an image given to `descriptor_image`
 MAX_DESCRIPTOR_PIXELS = 2**31  # of a whole stack given to it
+MAX_LIST_BYTES = 256 * 2**20  # of a manifest, a table of identities or a list of pairs
+MAX_EVALUATED_PAIRS = 10**8  # probes × gallery people in one evaluation
