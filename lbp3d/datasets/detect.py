@@ -1,20 +1,104 @@
-"""From a path to a dataset."""
+"""From a path to a dataset: which layout it has, and who is in each file."""
 
+import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
-from lbp3d.datasets.dataset import Dataset, Entry
+from lbp3d.datasets.dataset import Dataset, Entry, Skipped
+from lbp3d.datasets.folders import NOT_A_SCAN, by_folder
+from lbp3d.datasets.layouts import LAYOUTS, Layout
+from lbp3d.datasets.manifest import read_manifest
 from lbp3d.errors import InputError
 from lbp3d.files import PathLike
-from lbp3d.readers import scan_files
+from lbp3d.readers import is_scan_file
+
+MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
+_ARRANGE = "arrange scans as FOLDER/<person>/<scan files>, or list them in a CSV manifest"
 
 
 def open_dataset(path: PathLike) -> Dataset:
+    """List the scans of a folder, in whichever layout it has, or of a CSV manifest. No scan is read."""
     root = Path(path)
+    if not root.exists():
+        raise InputError(f"{root}: no such folder or file; check the path")
     if not root.is_dir():
-        raise InputError(f"{root}: no such folder; check the path")
-    entries = [
-        Entry(file, file.relative_to(root).parts[0]) for file in scan_files(root) if file.parent != root
-    ]
-    if not entries:
-        raise InputError(f"{root}: holds no scans; arrange them as FOLDER/<person>/<scan files>")
-    return Dataset(root, "folders", entries)
+        if root.suffix.lower() not in MANIFEST_SUFFIXES:
+            raise InputError(f"{root}: is not a dataset; {_ARRANGE}")
+        return read_manifest(root)
+    if (root / "manifest.csv").is_file():
+        return read_manifest(root / "manifest.csv")
+
+    unreadable: list[Skipped] = []
+    files = dict(_walk(root, unreadable))
+    known = (_as_layout(root, files, layout) for layout in LAYOUTS)
+    dataset = next(filter(None, known), None) or by_folder(root, list(files))
+    dataset.skipped[:] = sorted(dataset.skipped + unreadable)
+    if not dataset.entries:
+        telling = next((file for file in dataset.skipped if file.reason != NOT_A_SCAN), None)
+        cause = f" that can be used ({telling.path.name}: {telling.reason})" if telling else ""
+        raise InputError(f"{root}: holds no scans{cause}; {_ARRANGE}")
+    return dataset
+
+
+def _in_natural_order(name: str) -> list[str]:
+    """So that frame2 comes before frame10."""
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name]
+
+
+def _walk(root: Path, unreadable: list[Skipped]) -> Iterator[tuple[Path, str]]:
+    """Each file with its "folder/name". Links are followed, but no folder is entered twice."""
+
+    def note(error: OSError) -> None:
+        unreadable.append(Skipped(Path(error.filename), str(error.strerror).lower()))
+
+    seen = set()
+    for parent, folders, names in os.walk(root, onerror=note, followlinks=True):
+        folder = Path(parent)
+        if (real := folder.resolve()) in seen:
+            unreadable.append(Skipped(folder, "the same folder as one already listed"))
+            folders.clear()
+            continue
+        seen.add(real)
+        visible = (name for name in folders if not name.startswith((".", "__MACOSX")))
+        folders[:] = sorted(visible, key=_in_natural_order)
+        for name in sorted(names, key=_in_natural_order):
+            if not name.startswith("."):
+                yield folder / name, f"{real.name if folder == root else folder.name}/{name}"
+
+
+def _as_layout(root: Path, files: dict[Path, str], layout: Layout) -> Dataset | None:
+    """The dataset, if at least half of the folder's scans are named as `layout` names them."""
+    scan, companion = (re.compile(pattern, re.IGNORECASE) for pattern in (layout.scan, layout.companion))
+    matches = {file: match for file, name in files.items() if (match := scan.fullmatch(name))}
+    if not matches:
+        return None
+    others = [file for file, name in files.items() if file not in matches and not companion.fullmatch(name)]
+    if sum(map(is_scan_file, others)) > (0 if layout.photos else len(matches) - 1):
+        return None
+
+    skipped = [Skipped(file, f"not named as a scan of {layout.name}") for file in others]
+    captures: dict[tuple[str, ...], Entry] = {}
+    # EURECOM has each capture as text and as OBJ, and Texas both raw and prepared: take the first of each.
+    for file in sorted(
+        matches, key=lambda file: (file.suffix.lower() == ".obj", "raw" in files[file].lower())
+    ):
+        tags = {tag: value for tag, value in matches[file].groupdict().items() if value}
+        key = tuple(value.lower() for value in tags.values())
+        person = tags.pop("person")
+        kept = captures.setdefault(key, Entry(file, person if layout.by_folder else person.lower(), tags))
+        if kept.path != file:
+            skipped.append(Skipped(file, "another copy of a listed scan"))
+    entries = sorted(captures.values(), key=lambda entry: entry.person)
+    if not layout.by_folder:
+        entries = _named_as_sorted(root, entries)
+    return layout.finish(Dataset(root, layout.name, entries, skipped, photos=layout.photos))
+
+
+def _named_as_sorted(root: Path, entries: list[Entry]) -> list[Entry]:
+    """Where someone has sorted a dataset's files into FOLDER/<person>/, their names for the people win."""
+    pairs = {(entry.path.parent, entry.person) for entry in entries}
+    folders, people = map(set, zip(*pairs, strict=True))
+    if len(pairs) == len(folders) == len(people) > 1 and all(folder.parent == root for folder in folders):
+        return [Entry(entry.path, entry.path.parent.name, entry.tags) for entry in entries]
+    return entries

@@ -1,0 +1,4 @@
+description: Each person's first scan against the others
+gallery: {}
+enroll: first
+probes: {}

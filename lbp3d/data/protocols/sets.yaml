@@ -1,0 +1,3 @@
+description: The gallery set against the probes and strangers
+gallery: {set: gallery}
+probes: {set: [probes, probe, strangers]}

@@ -1,0 +1,60 @@
+"""Datasets in which a folder's name is the person's."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from lbp3d.datasets.dataset import Dataset, Entry, Skipped
+from lbp3d.readers import is_scan_file
+
+NOT_A_SCAN = "not a scan"
+
+_SETS = {"gallery", "probes", "probe", "strangers", "train", "validation", "test"}
+_COMPANION = re.compile(r".*\.color\.\w+|camera\.\w+|.*\.(mtl|lm2|lm3|cal)", re.IGNORECASE)
+_SCANNER_MESHES = {".wrl", ".off"}
+
+
+def by_folder(root: Path, files: list[Path]) -> Dataset:
+    """FOLDER/<person>/…, or FOLDER/<set>/<person>/… with sets such as gallery and probes."""
+    places, skipped = {}, []
+    for file in files:
+        if not is_scan_file(file):
+            skipped += [] if _COMPANION.fullmatch(file.name) else [Skipped(file, NOT_A_SCAN)]
+        elif folders := file.parts[len(root.parts) : -1]:
+            places[file] = folders
+        else:
+            skipped.append(Skipped(file, "not in a person's folder"))
+
+    if places and all(len(folders) > 1 and folders[0].lower() in _SETS for folders in places.values()):
+        entries = [Entry(file, folders[1], {"set": folders[0]}) for file, folders in places.items()]
+        return Dataset(root, "sets", sorted(entries, key=lambda entry: entry.person), skipped)
+    dataset = Dataset(root, "folders", [Entry(file, folders[0]) for file, folders in places.items()], skipped)
+    return _superfaces(dataset) if _has_a_mesh_and_frames_each(dataset) else dataset
+
+
+def _has_a_mesh_and_frames_each(dataset: Dataset) -> bool:
+    kinds = defaultdict(set)
+    for entry in dataset.entries:
+        suffix = entry.path.suffix.lower()
+        kinds[entry.person].add("mesh" if suffix in _SCANNER_MESHES else suffix)
+    return bool(kinds) and all(found == {"mesh", ".png"} for found in kinds.values())
+
+
+def _superfaces(dataset: Dataset) -> Dataset:
+    """Florence SuperFaces has no known file names, so its colour frames are told from depth by their headers."""
+    entries = [
+        Entry(entry.path, entry.person, {"kind": "frame" if entry.path.suffix.lower() == ".png" else "mesh"})
+        for entry in dataset.entries
+        if not _is_color_png(entry.path)
+    ]
+    return Dataset(dataset.path, "superfaces", entries, dataset.skipped)
+
+
+def _is_color_png(path: Path) -> bool:
+    from PIL import Image
+
+    try:
+        with Image.open(path, formats=["PNG"]) as image:
+            return image.mode in ("RGB", "RGBA")
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return False  # A mesh, or a damaged file that reading will report.
