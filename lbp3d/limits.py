@@ -11,3 +11,4 @@ MAX_DESCRIPTOR_SIDE = 65_536  # of an image given to `descriptor_image`
 MAX_DESCRIPTOR_PIXELS = 2**31  # of a whole stack given to it
 MAX_LIST_BYTES = 256 * 2**20  # of a manifest, a table of identities or a list of pairs
 MAX_EVALUATED_PAIRS = 10**8  # probes × gallery people in one evaluation
+MAX_NAME_BYTES = 255  # of a person's name in a gallery, as UTF-8
