@@ -36,6 +36,8 @@ class Anatomy:
         self.eyes = (np.arange(len(points)) >= FIRST_EYE_VERTEX).astype(np.float32)
         self.iris = self.eyes * smoothstep(np.hypot(side - 31.5, y - 32), 7, 5)
         self.lips = smoothstep(np.hypot(x / 26, (y + 38.5) / 10.5), 1.1, 0.85) * (z > -45)
+        lids = smoothstep(np.hypot((side - 33) / 24, (y - 37) / 17), 1.1, 0.4)
+        self.translucency = np.maximum(self.eyes, 0.3 * lids) + 0.1 * self.lips
         self.above_brow = np.where(z > -70, y - np.interp(side, [10, 24, 40, 58], [50, 53, 54, 47]), 99)
         self.brow_span = smoothstep(side, 6, 14) * smoothstep(side, 62, 48) * (1 - self.eyes)
         above_hairline = y - np.interp(around, *_HAIRLINE) - 200 * (ears + self.eyes)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -71,7 +72,7 @@ def _vertices(path: Path) -> np.ndarray:
 def _triangles(path: Path) -> np.ndarray:
     try:
         polygons = [[int(corner.partition("/")[0]) - 1 for corner in row] for row in _records(path, "f")]
-        fans = np.array([(row[0], b, c) for row in polygons for b, c in zip(row[1:-1], row[2:], strict=True)])
+        fans = np.array([(row[0], b, c) for row in polygons for b, c in pairwise(row[1:])])
         kept = fans[np.isin(fans, _KEPT).all(1)]
         if not len(kept):
             raise ValueError

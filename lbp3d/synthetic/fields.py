@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lbp3d.jit import fast_kernel
 
@@ -65,18 +66,18 @@ def _taps(sigma: float) -> np.ndarray:
 
 
 def blur(image: np.ndarray, sigma: float) -> np.ndarray:
-    """A Gaussian blur of a float32 image, several times as fast as SciPy's at these sizes."""
-    return _convolve(image, _taps(sigma))
+    """A Gaussian blur of a float32 image that releases the GIL."""
+    taps = _taps(sigma)
+    return _convolve(image, taps, taps)
 
 
-def random_image(shape: tuple[int, ...], grain: float, rng: np.random.Generator) -> np.ndarray:
-    """Values from N(0, 1), correlated over `grain` pixels."""
-    taps = _taps(grain)
-    margin = len(taps) // 2
-    padded = (shape[0] + 2 * margin, shape[1] + 2 * margin)
-    white = _bell_shaped(rng.bit_generator.random_raw((padded[0] * padded[1] + 1) // 2).view(np.uint32))
-    smooth = _convolve(white[: padded[0] * padded[1]].reshape(padded), taps / np.sqrt(np.square(taps).sum()))
-    return np.ascontiguousarray(smooth[margin : margin + shape[0], margin : margin + shape[1]])
+def random_image(shape: tuple[int, ...], grain: ArrayLike, rng: np.random.Generator) -> np.ndarray:
+    """Values from N(0, 1), correlated over `grain` pixels: one number, or down and across."""
+    down, across = (taps / np.sqrt(taps @ taps) for taps in map(_taps, np.broadcast_to(grain, 2).tolist()))
+    height, width = shape[0] + len(down) - 1, shape[1] + len(across) - 1
+    white = _bell_shaped(rng.bit_generator.random_raw((height * width + 1) // 2).view(np.uint32))
+    smooth = _convolve(white[: height * width].reshape(height, width), down, across)
+    return np.ascontiguousarray(smooth[len(down) // 2 :, len(across) // 2 :][: shape[0], : shape[1]])
 
 
 @fast_kernel
@@ -91,23 +92,23 @@ def _bell_shaped(words: np.ndarray) -> np.ndarray:
 
 
 @fast_kernel
-def _convolve(image: np.ndarray, taps: np.ndarray) -> np.ndarray:
+def _convolve(image: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
     height, width = image.shape
-    reach = len(taps) // 2
+    reach = len(across) // 2
     result = np.zeros((height, width), np.float32)
     line = np.empty(width + 2 * reach, np.float32)
     inner = line[reach : reach + width]
     for row in range(height):
         line[:] = 0
-        for k in range(len(taps)):
-            tap, source = taps[k], image[min(max(row + k - reach, 0), height - 1)]
+        for k in range(len(down)):
+            tap, source = down[k], image[min(max(row + k - len(down) // 2, 0), height - 1)]
             for column in range(width):
                 inner[column] += tap * source[column]
         for k in range(reach):
             line[k], line[reach + width + k] = inner[0], inner[width - 1]
         target = result[row]
-        for k in range(len(taps)):
-            tap, shifted = taps[k], line[k : k + width]
+        for k in range(len(across)):
+            tap, shifted = across[k], line[k : k + width]
             for column in range(width):
                 target[column] += tap * shifted[column]
     return result

@@ -7,9 +7,9 @@ import numpy as np
 from lbp3d.jit import fast_kernel
 from lbp3d.synthetic.anatomy import Anatomy
 from lbp3d.synthetic.fields import random_field, smoothstep
-from lbp3d.synthetic.mesh import FOLLOW, REFLECTANCE, ROUGHNESS, Mesh, sheet
+from lbp3d.synthetic.mesh import COLOR, FOLLOW, REFLECTANCE, ROUGHNESS, Mesh, sheet
 
-_RED = ROUGHNESS + 1
+_RED = COLOR.start
 
 
 class Hairstyle(NamedTuple):
@@ -40,11 +40,11 @@ class Hairstyle(NamedTuple):
 
 
 def draw_hairstyle(rng: np.random.Generator) -> Hairstyle:
-    bald, long, fringed = rng.random(3) < (0.08, 0.33, 0.28)
+    bald, long, fringed = rng.random(3) < (0.08, 0.33, 0.22)
     return Hairstyle(
         sides=0.3 if bald else rng.uniform(2, 14),
         top=0.3 if bald else rng.uniform(5, 32),
-        fringe=-60 if bald else rng.uniform(15, 55) if fringed else rng.uniform(-18, 15),
+        fringe=-60 if bald else rng.uniform(15, 55) if fringed else rng.uniform(-20, 10),
         sweep=rng.normal(0, 0.3 if fringed else 0.06),
         curl=rng.uniform(0.08, 0.3),
         length=rng.uniform(90, 300) if long and not bald else 0,

@@ -1,16 +1,18 @@
 """What a sensor makes of the true depth."""
 
+from statistics import NormalDist
+
 import numpy as np
 
 from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.raster import rasterize
 from lbp3d.jit import fast_kernel
+from lbp3d.synthetic.bias import respond
 from lbp3d.synthetic.fields import blur, random_image
 from lbp3d.synthetic.mesh import grid_triangles
 from lbp3d.synthetic.sensors import Sensor
 
-_HOLLOW = 9.0  # The width, in millimetres, of the hollows in which light bounces.
-_RIPPLE = 7.0  # The width of ripples and of lost patches.
+_PATCH = 6.0  # The width of lost patches, in millimetres.
 _EDGE = 18.0  # A blur that moves a reading farther than this has mixed two surfaces.
 _F = np.float32
 
@@ -18,27 +20,26 @@ _F = np.float32
 def measure(
     layers: np.ndarray, camera: Camera, sensor: Sensor, reach: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """Turn (H, W, 3 or more) depth, reflectance and roughness into a reading, NaN past `reach`."""
-    depth, reflectance, roughness = (np.ascontiguousarray(layers[..., layer]) for layer in range(3))
+    """Turn the layers of `render` into a reading, which is NaN past `reach`."""
+    depth, reflectance, roughness, translucency = np.ascontiguousarray(layers[..., :4].transpose(2, 0, 1))
     shape = depth.shape
-    cosine = _incidence(depth, _F(camera.fx), _F(camera.cx), _F(camera.cy))
-    light = reflectance * cosine
-    biased = depth + _F(sensor.slope_bias) * (1 - cosine) + _F(sensor.dark_bias) * (1 - reflectance)
-    if sensor.concavity:
-        head = np.clip(depth, sensor.distance - 60, sensor.distance + 160)
-        biased += _F(sensor.concavity) * np.clip(head - blur(head, _HOLLOW / sensor.pixel), 0, 12)
-
-    # A pixel averages over its footprint, and the brighter parts count for more.
-    weight = (light + _F(0.05)) / np.square(depth) if sensor.name == "tof" else np.ones_like(light)
-    blurred = blur(biased * weight, sensor.blur) / blur(weight, sensor.blur)
+    biased, light = respond(depth, reflectance, translucency, camera, sensor)
+    if sensor.name == "tof":  # A pixel sums the light of its footprint, so brighter parts count for more.
+        weight = (light + _F(0.05)) / np.square(depth)
+        blurred = blur(biased * weight, sensor.blur) / blur(weight, sensor.blur)
+    else:
+        blurred = blur(biased, sensor.blur)
+    if sensor.stripes:
+        blurred += rng.normal(0, sensor.stripes, (shape[0], 1)).astype(_F)
     jitter = random_image(shape, sensor.grain, rng)
-    slow = [_slow_noise(shape, _RIPPLE / sensor.pixel, rng) for _ in range(2)]
-    chance = rng.random(shape, np.float32)
-    # A normal distribution's upper tail, to within a few per cent of the share.
-    patch_level = np.log(1 / sensor.holes - 1) ** 0.72 * 0.77 if sensor.holes else 99
-    traits = (sensor.noise, sensor.dimming, sensor.hair_noise, sensor.ripple, sensor.faintest, sensor.flying)
-    traits_ = np.array([*traits, sensor.spikes, patch_level, sensor.distance], _F)
-    reading = _read(biased, blurred, light, roughness, jitter, slow[0], slow[1], chance, traits_)
+    ripples = random_image(shape, np.array(sensor.ripple_size) / sensor.pixel, rng)
+    patches = random_image(shape, _PATCH / sensor.pixel, rng)
+    patch_level = NormalDist().inv_cdf(1 - sensor.holes) if sensor.holes > 1e-9 else 99
+    noise = (sensor.noise, sensor.dimming, sensor.hair_noise, sensor.ripple, sensor.distance)
+    traits = np.array([*noise, sensor.faintest, sensor.flying, sensor.spikes, patch_level], _F)
+    reading = _read(
+        biased, blurred, light, roughness, jitter, ripples, patches, rng.random(shape, _F), traits
+    )
 
     if sensor.baseline:
         _cast_shadows(reading, depth, _F(sensor.baseline * camera.fx))
@@ -48,35 +49,6 @@ def measure(
     if sensor.facet:
         reading = _facets(reading, max(sensor.facet / sensor.pixel, 1), rng)
     return _quantise(reading, sensor)
-
-
-def _slow_noise(shape: tuple[int, ...], grain: float, rng: np.random.Generator) -> np.ndarray:
-    return random_image(shape, min(grain, 6), rng)
-
-
-@fast_kernel
-def _incidence(depth: np.ndarray, focal: float, cx: float, cy: float) -> np.ndarray:
-    """The cosine of the angle between each ray and the surface's normal."""
-    height, width = depth.shape
-    cosine = np.ones((height, width), np.float32)
-    for row in range(1, height - 1):
-        above, here, below, result = depth[row - 1], depth[row], depth[row + 1], cosine[row]
-        y = _F(row - cy) / focal
-        for i in range(width - 2):
-            z, x = here[i + 1], (_F(i + 1) - cx) / focal
-            across = _slope(z - here[i], here[i + 2] - z) * focal / z
-            down = _slope(z - above[i + 1], below[i + 1] - z) * focal / z
-            along = _F(1) + x * across + y * down
-            length = (across * across + down * down + along * along) * (_F(1) + x * x + y * y)
-            result[i + 1] = _F(1) / np.sqrt(length)
-    return cosine
-
-
-@fast_kernel
-def _slope(before: float, after: float) -> float:
-    # Beside an edge, only the nearer neighbour lies on the same surface.
-    gentler = before if abs(before) < abs(after) else after
-    return gentler if abs(before - after) > _F(12) else _F(0.5) * (before + after)
 
 
 @fast_kernel
@@ -91,7 +63,7 @@ def _read(
     chance: np.ndarray,
     traits: np.ndarray,
 ) -> np.ndarray:
-    noise, dimming, hair_noise, ripple, faintest, flying, spikes, patch_level, distance = traits
+    noise, dimming, hair_noise, ripple, distance, faintest, flying, spikes, patch_level = traits
     reading = np.empty_like(sharp)
     for row in range(sharp.shape[0]):
         for column in range(sharp.shape[1]):

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 FOLLOW = 3  # 1 moves with the head, 0 with the body.
 REFLECTANCE = 4  # Of infrared light; skin is about 1.
 ROUGHNESS = 5  # 1 for hair, which scatters the light.
-COLOR = slice(6, 9)  # Red, green and blue, from 0 to 1.
-COLUMNS = 9
+TRANSLUCENCY = 6  # 1 for the eyes, which light enters before it comes back.
+COLOR = slice(7, 10)  # Red, green and blue, from 0 to 1.
+COLUMNS = 10
 
 
 class Mesh(NamedTuple):
@@ -38,7 +39,7 @@ def sheet(
     """The surface through a (rows, columns, 3) grid of points."""
     vertices = np.empty((grid.shape[0] * grid.shape[1], COLUMNS), np.float32)
     vertices[:, :3] = grid.reshape(-1, 3)
-    vertices[:, FOLLOW : ROUGHNESS + 1] = follow, reflectance, roughness
+    vertices[:, FOLLOW : COLOR.start] = follow, reflectance, roughness, 0
     vertices[:, COLOR] = color
     return Mesh(vertices, grid_triangles(*grid.shape[:2]))
 

@@ -7,13 +7,14 @@ import numpy as np
 from lbp3d.synthetic.anatomy import Anatomy
 from lbp3d.synthetic.fields import random_field, smoothstep
 from lbp3d.synthetic.hair import Hairstyle, draw_hairstyle
-from lbp3d.synthetic.mesh import COLOR, COLUMNS, FOLLOW, REFLECTANCE
+from lbp3d.synthetic.mesh import COLOR, COLUMNS, FOLLOW, REFLECTANCE, TRANSLUCENCY
 from lbp3d.synthetic.morphable import NOSE_TIP, FaceModel, blend
 
 # Real faces do not lie in the span of a hundred modes. These are the size and the height, in
 # millimetres, of the symmetric bumps that take each person out of it.
 _BUMPS = ((32.0, 1.1), (13.0, 0.5))
 _LOPSIDEDNESS = (26.0, 0.45)
+_DRIFTING_MODES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,8 @@ class Person:
 
 
 def draw_person(model: FaceModel, anatomy: Anatomy, rng: np.random.Generator, *, color: bool) -> Person:
-    shape = blend(model.mean, model.identity, rng.normal(0, rng.uniform(0.8, 1.15), len(model.identity)))
+    # The people of one place are more alike than the model's, so many are drawn nearer the mean.
+    shape = blend(model.mean, model.identity, rng.normal(0, rng.uniform(0.6, 1.1), len(model.identity)))
     bumps = sum(random_field(anatomy.folded, size, rng) * height for size, height in _BUMPS)
     lopsided = random_field(anatomy.points, _LOPSIDEDNESS[0], rng) * _LOPSIDEDNESS[1]
     shape += np.asarray(bumps)[:, :3] * anatomy.mirror + lopsided[:, :3]
@@ -45,10 +47,24 @@ def draw_person(model: FaceModel, anatomy: Anatomy, rng: np.random.Generator, *,
     vertices = np.zeros((len(shape), COLUMNS), np.float32)
     vertices[:, FOLLOW] = anatomy.follow
     vertices[:, REFLECTANCE] = 1 - 0.4 * brows - 0.45 * anatomy.eyes
+    vertices[:, TRANSLUCENCY] = anatomy.translucency
     person = Person(vertices, shape, skin, draw_hairstyle(rng), rng.random() < 0.25, rng.random())
     if color:  # Last, so that colour changes nothing else about the person.
         vertices[:, COLOR] = _complexion(anatomy, skin, brows, rng)
     return person
+
+
+def shape_of_the_day(
+    person: Person, model: FaceModel, expression: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """The head with these weights of the blend shapes, and the small changes that time makes."""
+    shape = blend(person.shape, model.expression, expression)
+    if expression.max() > 0.3:  # The model has one smile for everyone; people have many.
+        shape += (shape - person.shape) * (0.2 * random_field(person.shape, 22, rng)[:, :3])
+    modes = model.identity[:_DRIFTING_MODES]
+    drift = rng.normal(0, rng.uniform(0, 0.1), len(modes))
+    shape = blend(shape, modes, drift)
+    return shape - (drift @ modes[:, NOSE_TIP]).astype(np.float32)
 
 
 def _complexion(

@@ -44,7 +44,10 @@ def clothes(shift: np.ndarray, rng: np.random.Generator) -> list[Mesh]:
     """A torso, and perhaps a collar, for a chest that lies `shift` from the mean person's."""
     grid = _torso_grid()
     folds = random_field(grid.reshape(-1, 3), 35, rng)[:, :3].reshape(grid.shape) * rng.uniform(1, 5)
-    build, lift = (rng.uniform(0.82, 1.1), 1, rng.uniform(0.92, 1.05)), shift + (0, rng.uniform(-5, 18), 0)
+    build, lift = (
+        (rng.uniform(0.82, 1.1), 1, rng.uniform(0.92, 1.05)),
+        shift + np.array([0, rng.uniform(-5, 18), 0]),
+    )
     color, reflectance = rng.uniform(0.1, 0.6) * rng.uniform(0.5, 1.3, 3), rng.uniform(0.4, 1.4)
     grids = [grid + folds, _collar_grid()] if rng.random() < 0.45 else [grid + folds]
     return [sheet(part * build + lift, color, reflectance, roughness=0.1) for part in grids]
@@ -73,9 +76,9 @@ def glasses(landmarks: np.ndarray, half_width: float, rng: np.random.Generator) 
     color, reflectance = rng.uniform(0.02, 0.3, 3), rng.uniform(0.1, 1)
     grids = [tube(outline, rim, sides=4), tube(arm, rim, (0, 1, 0), 4), tube(bridge, rim, sides=4)]
     parts = [sheet(grid, color, reflectance, follow=1) for grid in grids]
-    if rng.random() < 0.4:
+    if rng.random() < 0.3:
         centre = outline.mean(0) + np.array([*rng.normal(0, 3, 2), 0])
-        glint = centre + (outline - outline.mean(0)) * np.array([0, rng.uniform(0.2, 0.7)])[:, None, None]
+        glint = centre + (outline - outline.mean(0)) * np.array([0, rng.uniform(0.15, 0.55)])[:, None, None]
         parts.append(sheet(glint, 0.5, reflectance=0.001, follow=1))
     half = join(parts)
     return [half, moved(half, np.diag([-1, 1, 1]), 0)]

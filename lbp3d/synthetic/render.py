@@ -6,7 +6,7 @@ from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.raster import rasterize
 from lbp3d.jit import fast_kernel
 from lbp3d.synthetic.fields import blur
-from lbp3d.synthetic.mesh import COLUMNS, FOLLOW, REFLECTANCE, ROUGHNESS, Mesh
+from lbp3d.synthetic.mesh import COLOR, COLUMNS, FOLLOW, REFLECTANCE, Mesh
 
 _NEAREST = 100.0
 
@@ -14,8 +14,8 @@ _NEAREST = 100.0
 def render(
     mesh: Mesh, head: np.ndarray, body: np.ndarray, camera: Camera, shape: tuple[int, int], *, color: bool
 ) -> np.ndarray:
-    """(H, W, 3 or 6) depth, reflectance, roughness and colour, given the head's and the body's poses."""
-    projected = np.empty((len(mesh.vertices), (COLUMNS if color else ROUGHNESS + 1) - 1), np.float32)
+    """(H, W, 4 or 7) depth, then the materials of `Mesh.vertices`, for these poses of head and body."""
+    projected = np.empty((len(mesh.vertices), (COLUMNS if color else COLOR.start) - 1), np.float32)
     lens = np.array([camera.fx, camera.fy, camera.cx, camera.cy], np.float32)
     _project(mesh.vertices, head.astype(np.float32), body.astype(np.float32), lens, projected)
     layers = rasterize(projected, mesh.triangles, shape)
@@ -75,7 +75,7 @@ def photograph(layers: np.ndarray, camera: Camera, rng: np.random.Generator) -> 
     ambient = rng.uniform(0.3, 0.7)
     light = ambient + (1 - ambient) * np.maximum((normals * lamp).sum(-1) / np.linalg.norm(lamp), 0)
     tint = rng.uniform(0.75, 1.2) * rng.normal(1, 0.05, 3)
-    lit = (layers[..., 3:] * light[..., None] * tint).clip(0, 1) ** 0.8
+    lit = (layers[..., -3:] * light[..., None] * tint).clip(0, 1) ** 0.8
     sharpness = rng.uniform(0.3, 0.7)
     channels = [blur(lit[..., channel].astype(np.float32), sharpness) for channel in range(3)]
     return np.rint(255 * np.stack(channels, -1)).astype(np.uint8)

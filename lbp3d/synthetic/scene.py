@@ -82,7 +82,7 @@ def draw_wall(distance: float, rng: np.random.Generator) -> np.ndarray:
     """The argument of `add_wall`."""
     place = distance + rng.uniform(450, 1600), *rng.normal(0, (0.2, 0.08))
     return np.array(
-        [*place, rng.uniform(0.4, 1.4), 0, *rng.uniform(0.3, 0.8) * rng.normal(1, 0.06, 3)], np.float32
+        [*place, rng.uniform(0.4, 1.4), 0, 0, *rng.uniform(0.3, 0.8) * rng.normal(1, 0.06, 3)], np.float32
     )
 
 

@@ -16,9 +16,14 @@ class Sensor(NamedTuple):
         blur: the lens's or the matching window's, in pixels.
         noise, grain: the jitter on facing skin, and the pixels over which it is correlated.
         dimming: the power of the returned light by which the jitter grows as that light falls.
-        ripple: slow error, over about a centimetre.
+        ripple, ripple_size: slow error, and how far it is correlated down and across.
+        stripes: the error that a whole row of pixels shares.
         slope_bias: slanted surfaces read this much × (1 − cos of the incidence angle) too far.
-        concavity: the share by which hollows read too deep, from light that bounces within them.
+        bounce: points across and down to a wall or desk. Surfaces that face it read this much too far.
+        concavity, hollow: the share by which hollows of this width read too deep, from light that
+            bounces within them.
+        shade: moves that error sideways, as into the half-shadow of the nose under a lamp to one side.
+        penetration: how much too far the eyes read, as light enters them.
         dark_bias: how much too far a black surface reads.
         faintest: the least returned light that gives a reading; facing skin returns 1.
         hair_noise: the extra jitter on hair.
@@ -46,7 +51,13 @@ class Sensor(NamedTuple):
     step: float = 0
     step_growth: int = 0
     slope_bias: float = 0
+    ripple_size: tuple[float, float] = (7, 7)
+    stripes: float = 0
+    bounce: tuple[float, float] = (0, 0)
     concavity: float = 0
+    hollow: float = 9
+    shade: float = 0
+    penetration: float = 0
     dark_bias: float = 0
     flying: float = 0
     ragged: float = 0
@@ -58,7 +69,7 @@ class Sensor(NamedTuple):
 
 # Nearest and farthest distance, and shortest and longest focal length in pixels.
 _OPTICS = {
-    "tof": ((550, 1300), (340, 400)),
+    "tof": ((550, 1350), (340, 400)),
     "structured-light": ((600, 1200), (470, 590)),
     "active-stereo": ((480, 1000), (380, 520)),
     "stereo-mesh": ((700, 1000), (440, 520)),
@@ -83,20 +94,27 @@ def draw_sensor(
         return between(0, most) if rng.random() < share else 0.0
 
     if name == "tof":
-        step = (1.0, 4.0, 4.0, 4.0, 8.0)[rng.integers(5)]
-        doubling = step == 4 and rng.random() < 0.6
+        step = (1.0, 4.0, 8.0)[rng.multinomial(1, (0.22, 0.68, 0.1)).argmax()]
+        doubling = step == 4 and rng.random() < 0.75
+        bearing = rng.choice([0, np.pi, np.pi / 2], p=[0.4, 0.4, 0.2]) + rng.normal(0, 0.4)
         traits = {
             "blur": between(0.4, 1.1),
-            "noise": between(0.6, 1.9) * max(metres, 0.8) ** 0.5,
-            "grain": between(0.2, 0.75),
+            "noise": between(0.6, 1.8) * max(metres, 0.8) ** 0.5,
+            "grain": between(0.2, 0.65),
             "dimming": between(0.25, 0.6),
-            "ripple": between(0.1, 0.6),
+            "ripple": between(0.1, 0.5) + sometimes(0.35, 0.8),
+            "ripple_size": (between(4, 14), between(3, 8)),
+            "stripes": sometimes(0.6, 0.7),
+            "bounce": tuple(sometimes(0.5, 14) * np.array([np.cos(bearing), np.sin(bearing)])),
+            "shade": sometimes(0.35, 10) * -np.cos(bearing),
+            "hollow": between(4, 13),
+            "penetration": between(0, 11),
             "faintest": 0.06 * rng.random() ** 2.5 * metres**2,
             "hair_noise": between(0, 1.5),
             "step": step * (2 if doubling and distance > 1024 else 1),
             "step_growth": int(doubling),
             "slope_bias": between(0, 18),
-            "concavity": between(0, 0.5),
+            "concavity": between(0, 0.7),
             "dark_bias": between(-3, 5),
             "flying": min(between(0.2, 1.5), 1),
             "holes": sometimes(0.1, 0.03),
@@ -114,6 +132,7 @@ def draw_sensor(
             "step": between(1.2, 3.2) * metres**2,
             "step_growth": 2,
             "slope_bias": between(0, 2),
+            "penetration": between(0, 3),
             "ragged": between(0.2, 0.8),
             "baseline": between(40, 80),
             "holes": sometimes(0.3, 0.04),
@@ -148,6 +167,7 @@ def draw_sensor(
             "dark_bias": between(-1, 3),
             "baseline": sometimes(0.5, 100) * rng.choice([-1, 1]),
             "holes": sometimes(0.2, 0.015),
+            "penetration": between(-1, 4),
             "facet": between(3, 8),
         }
     else:
@@ -160,6 +180,7 @@ def draw_sensor(
             "faintest": between(0.1, 0.35),
             "hair_noise": between(0.5, 3),
             "dark_bias": between(-1, 2),
+            "penetration": between(0, 4),
             "baseline": between(-200, 200),
             "holes": sometimes(0.2, 0.01),
             "spikes": sometimes(0.6, 0.002),

@@ -14,8 +14,8 @@ from lbp3d.synthetic.anatomy import Anatomy
 from lbp3d.synthetic.expressions import Expressions
 from lbp3d.synthetic.measure import measure
 from lbp3d.synthetic.mesh import Mesh, join, moved
-from lbp3d.synthetic.morphable import FaceModel, blend
-from lbp3d.synthetic.people import Person, draw_person
+from lbp3d.synthetic.morphable import FaceModel
+from lbp3d.synthetic.people import Person, draw_person, shape_of_the_day
 from lbp3d.synthetic.render import add_wall, photograph, render
 from lbp3d.synthetic.sensors import Sensor, draw_sensor
 from lbp3d.synthetic.settings import Settings
@@ -91,7 +91,7 @@ class Simulator:
         expression, weights = self._expressions.draw(
             rng, neutral=rng.random() >= settings.expressions or enrolling
         )
-        shape = blend(who.shape, self.face_model.expression, weights)
+        shape = shape_of_the_day(who, self.face_model, weights, rng)
         parts = [scene.dress(who, shape, self._anatomy, settings, rng)]
         occluded = rng.random() < settings.occlusion and not enrolling
         if occluded:
