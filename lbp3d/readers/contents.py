@@ -19,7 +19,7 @@ class Contents:
     Attributes:
         unit: millimetres a count, where the format fixes it.
         camera: the intrinsics, where the format fixes them.
-        nose: the nose tip in millimetres, where the format has landmarks.
+        nose: the nose tip, as a point beside `points` or as the column and row in `depth`.
     """
 
     depth: np.ndarray | None = None
@@ -39,9 +39,19 @@ def damaged(cause: str) -> Unusable:
     return Unusable(f"{cause}; check that the file is whole and has the right extension")
 
 
+def excerpt(text: str) -> str:
+    """Make foreign text safe to quote in a one-line message."""
+    return "".join(filter(str.isprintable, " ".join(text[:70].split())))
+
+
+def check_promise(promised: int, held: int, what: str) -> None:
+    if held < promised:
+        raise damaged(f"is cut short: its header promises {promised:,} {what} and it holds {held:,}")
+
+
 def check_limit(count: int, limit: int, what: str) -> None:
     if count > limit:
-        raise Unusable(f"{count:,} {what} is past the limit of {limit:,}; crop it or thin it out")
+        raise Unusable(f"has {count:,} {what}, past the limit of {limit:,}; crop it or thin it out")
 
 
 def check_file(path: Path, limit: int) -> None:
@@ -57,7 +67,8 @@ def check_file(path: Path, limit: int) -> None:
 def reading(source: object) -> Iterator[None]:
     """Name `source` in what goes wrong while it is read."""
     try:
-        yield
+        with np.errstate(all="ignore"):  # Wild values overflow, and are then dropped as missing.
+            yield
     except Unusable as error:
         raise InputError(f"{source}: {error}") from None
     except OSError as error:
@@ -74,5 +85,4 @@ def decoding(kind: str) -> Iterator[None]:
     except (InputError, MemoryError, PermissionError, ImportError):
         raise
     except Exception as error:
-        detail = "".join(filter(str.isprintable, " ".join(str(error).split())))[:80]
-        raise damaged(f"is not a readable {kind} ({detail or type(error).__name__})") from None
+        raise damaged(f"is not a readable {kind} ({excerpt(str(error)) or type(error).__name__})") from None

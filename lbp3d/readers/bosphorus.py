@@ -1,0 +1,33 @@
+"""Bosphorus scans: .bnt, with the .png and .lm3 of the same stem."""
+
+import struct
+from pathlib import Path
+
+import numpy as np
+
+from lbp3d.limits import MAX_POINTS
+from lbp3d.readers.color import first_color, sampled
+from lbp3d.readers.contents import Contents, check_limit, check_promise, damaged, decoding
+from lbp3d.readers.landmarks import labelled_landmark
+
+_HEADER = struct.Struct("<HHdH")
+
+
+def read(path: Path, color: bool) -> Contents:
+    data = path.read_bytes()
+    with decoding("Bosphorus scan"):
+        _, _, background, name_length = _HEADER.unpack_from(data)
+        (count,) = struct.unpack_from("<I", data, _HEADER.size + name_length)
+    start = _HEADER.size + name_length + 4
+    check_promise(count, (len(data) - start) // 8, "numbers")
+    check_limit(count // 5, MAX_POINTS, "points")
+    if count % 5:
+        raise damaged(f"holds {count:,} numbers, which do not make five planes")
+    planes = np.frombuffer(data, "<f8", count, start).reshape(5, count // 5)
+    planes = planes[:, (planes[:3] != background).all(0)]
+    nose = labelled_landmark([path.with_suffix(".lm3")], "nose tip")
+    contents = Contents(points=planes[:3].T, unit=1.0, nose=nose)
+    # The name in the header goes unused, so that a file cannot point at another.
+    if color and (photograph := first_color([path.with_suffix(".png")])) is not None:
+        contents.color = sampled(photograph, planes[3], planes[4])
+    return contents

@@ -1,0 +1,64 @@
+"""EURECOM KinectFaceDB: a window of a Kinect frame, as text depth or as OBJ."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from lbp3d.geometry.camera import Camera
+from lbp3d.readers import table
+from lbp3d.readers.color import first_color
+from lbp3d.readers.contents import Contents, check_promise, damaged
+from lbp3d.readers.landmarks import numbered_landmark
+from lbp3d.readers.numbers import parse_rows
+from lbp3d.readers.text import read_text
+
+_FRAME = Camera(575.816, 575.816, 320.0, 240.0)
+_WINDOW = 256
+_NOSE = 2
+
+
+def read(path: Path, color: bool) -> Contents:
+    depth, left, top = _from_obj(path) if path.suffix.lower() == ".obj" else _from_text(path)
+    camera = Camera(_FRAME.fx, _FRAME.fy, _FRAME.cx - left, _FRAME.cy - top)
+    contents = Contents(depth=depth, camera=camera, unit=1.0)
+
+    def places(folder: str, name: str) -> list[Path]:
+        return [path.with_name(name), *(above / folder / name for above in path.absolute().parents[1:3])]
+
+    if (
+        mark := numbered_landmark(places("Mark/MarkDepth", f"{path.stem}_Points_TXT.txt"), _NOSE, 3)
+    ) is not None:
+        contents.nose = mark[:2] - (left, top)
+    elif (
+        mark := numbered_landmark(places("Mark/Mark3DObj", f"{path.stem}_Points_OBJ.txt"), _NOSE, 3)
+    ) is not None:
+        contents.nose = camera.project(mark)[:2]
+    if color:
+        contents.color = first_color(places("RGB", f"rgb{path.stem[len('depth') :]}.bmp"))
+    return contents
+
+
+def _from_text(path: Path) -> tuple[np.ndarray, float, float]:
+    pixels = table.read(path, color=False).points
+    if pixels is None or not len(pixels := pixels[np.isfinite(pixels[:, 0])]):
+        raise damaged("is not lines of column, row and depth")
+    columns, rows, depths = pixels.T
+    width = int((rows != rows[0]).argmax()) or len(rows)
+    if width == _WINDOW:
+        check_promise(_WINDOW**2, len(pixels), "pixels")
+    row, column = np.divmod(np.arange(len(pixels)), width)
+    if len(pixels) % width or (columns != columns[0] + column).any() or (rows != rows[0] + row).any():
+        raise damaged("does not list a whole window of pixels, row by row")
+    return depths.reshape(-1, width), float(columns[0]), float(rows[0])
+
+
+def _from_obj(path: Path) -> tuple[np.ndarray, float, float]:
+    points = parse_rows(read_text(path), keyword="v").columns([0, 1, 2])
+    side = math.isqrt(len(points))
+    if side**2 != len(points) or not side:
+        raise damaged(f"has {len(points):,} vertices, which do not make a square window of pixels")
+    seen = np.flatnonzero(np.isfinite(points).all(1) & (points[:, 2] < 0))
+    offsets = _FRAME.project(points[seen])[:, :2] - np.stack([seen % side, seen // side], axis=1)
+    left, top = np.median(offsets[:: 1 + len(seen) // 999], axis=0).round() if len(seen) else (0, 0)
+    return -points[:, 2].reshape(side, side), float(left), float(top)

@@ -1,0 +1,34 @@
+"""FRGC range scans: .abs and .abs.gz."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from lbp3d.limits import MAX_PIXELS
+from lbp3d.readers.color import first_color, fitted
+from lbp3d.readers.contents import Contents, check_limit, check_promise, damaged
+from lbp3d.readers.numbers import parse_rows
+from lbp3d.readers.text import read_text
+
+_HEADER = re.compile(rb"\b(\d{1,9})\s+rows\s+(\d{1,9})\s+columns\s+pixels[^\r\n]*", re.IGNORECASE)
+
+
+def read(path: Path, color: bool) -> Contents:
+    text = read_text(path)
+    if not (header := _HEADER.search(text, 0, 1024)):
+        raise damaged("has no header of rows, columns and pixels")
+    height, width = int(header[1]), int(header[2])
+    check_limit(height * width, MAX_PIXELS, "pixels")
+    values = parse_rows(text, start=header.end()).stream()
+    check_promise(4 * height * width, len(values), "numbers")
+    if len(values) > 4 * height * width:
+        raise damaged(f"holds {len(values):,} numbers where its header promises {4 * height * width:,}")
+    planes = values.reshape(4, -1)
+    valid = np.flatnonzero(planes[0] > 0)
+    contents = Contents(points=planes[1:].take(valid, axis=1).T, unit=1.0)
+    if color and len(valid) and (name := re.match(r"(\d+d)(\d+)\.", path.name, re.IGNORECASE)):
+        photograph = first_color([path.with_name(f"{name[1]}{int(name[2]) + 1:0{len(name[2])}d}.ppm")])
+        if photograph is not None:
+            contents.color = fitted(photograph, height, width).reshape(-1, 3)[valid]
+    return contents

@@ -1,0 +1,42 @@
+"""NumPy arrays, saved or in memory."""
+
+from pathlib import Path
+
+import numpy as np
+
+from lbp3d.limits import MAX_PIXELS
+from lbp3d.readers.contents import Contents, Unusable, check_limit, decoding
+
+WIDEST_POINT_LIST = 24  # A table with more columns is a depth frame.
+
+
+def read(path: Path, color: bool) -> Contents:
+    with decoding("NumPy array"):
+        # Mapping checks the header against the file's size, and cannot unpickle.
+        array = np.lib.format.open_memmap(path, "r")
+    return from_array(np.asarray(array))
+
+
+def from_array(array: np.ndarray) -> Contents:
+    if array.dtype.kind not in "iuf":
+        raise Unusable(f"holds {array.dtype.name} values; depth and points must be real numbers")
+    if array.ndim > 2:
+        array = array.squeeze()
+    if array.ndim == 3 and array.shape[2] in (3, 4):
+        if array.dtype.kind == "u":
+            raise preview("a colour picture")
+        check_limit(array.shape[0] * array.shape[1], MAX_PIXELS, "points")
+        return Contents(points=array[..., :3].reshape(-1, 3))
+    if array.ndim != 2 or array.shape[1] < 3 or array.size == 0:
+        raise Unusable(f"has shape {array.shape}; give one (H, W) depth frame, or (N, 3) points")
+    if array.shape[1] <= WIDEST_POINT_LIST:
+        return Contents(points=array[:, :3])
+    if len(array) == 3:
+        return Contents(points=array.T)
+    if array.itemsize == 1:
+        raise preview("an 8-bit picture")
+    return Contents(depth=array)
+
+
+def preview(what: str) -> Unusable:
+    return Unusable(f"is {what}, which holds no true distances; save the raw depth as 16-bit PNG or as NPY")

@@ -1,0 +1,68 @@
+"""Point Cloud Library files."""
+
+import re
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lbp3d.limits import MAX_EXPANDED_BYTES, MAX_POINTS
+from lbp3d.readers.contents import Contents, check_limit, check_promise, damaged, decoding
+from lbp3d.readers.text import read_text
+
+_LONGEST_HEADER = 2**14
+_MOST_FIELDS = 2**12
+_KEYS = ("VERSION", "FIELDS", "SIZE", "TYPE", "COUNT", "WIDTH", "HEIGHT", "POINTS", "DATA")
+
+
+def read(path: Path, color: bool) -> Contents:
+    data = read_text(path)
+    if not (end := re.search(rb"\bDATA[ \t]+(ascii|binary\w*)[ \t]*(\r\n|\r|\n)", data[:_LONGEST_HEADER])):
+        raise damaged("has no PCD header")
+    lines = [line.split() for line in data[: end.end()].decode(errors="replace").splitlines()]
+    header = {words[0]: words[1:] for words in lines if words and words[0] in _KEYS}
+    with decoding("PCD file"):
+        fields = header["FIELDS"]
+        counts = [abs(int(count)) for count in header.setdefault("COUNT", ["1"] * len(fields))]
+        size = abs(int(header["POINTS"][0]))
+        check_limit(size, MAX_POINTS, "points")
+        check_limit(sum(counts), _MOST_FIELDS, "fields")
+        wanted = ["x", "y", "z", *[name for name in ("rgb", "rgba") if color and name in fields][:1]]
+        if end[1] == b"ascii":
+            columns = [sum(counts[: fields.index(name)]) for name in wanted]
+            x, y, z, *packed = _from_text(data, end.end(), columns, size).T
+            # The four bytes are printed as one integer, or as the tiny or huge float that they spell.
+            packed = [p.astype(np.uint32 if ((p % 1 == 0) & (p >= 0)).all() else np.float32) for p in packed]
+        else:
+            record = sum(count * int(width) for count, width in zip(counts, header["SIZE"], strict=True))
+            cloud = _from_binary(header, data[end.end() :], size * record)
+            x, y, z, *packed = (cloud[name] for name in wanted)
+        contents = Contents(points=np.stack([x, y, z], axis=1))
+        if packed:
+            contents.color = np.ascontiguousarray(packed[0]).view(np.uint8).reshape(size, 4)[:, 2::-1]
+        return contents
+
+
+def _from_text(data: bytes, start: int, columns: list[int], size: int) -> np.ndarray:
+    from lbp3d.readers.numbers import parse_rows
+
+    rows = parse_rows(data, start=start)
+    check_promise(size, len(rows.firsts), "points")
+    return rows.columns(columns, np.arange(size))
+
+
+def _from_binary(header: dict[str, list[str]], body: bytes, size: int) -> Any:
+    if header["DATA"] == ["binary"]:
+        check_promise(size, len(body), "bytes")
+    else:
+        packed, plain = np.frombuffer(body, "<u4", 2).tolist()
+        check_limit(plain, MAX_EXPANDED_BYTES, "bytes once expanded")
+        check_promise(packed, len(body) - 8, "bytes")
+        check_promise(size, plain, "bytes once expanded")
+    from pypcd4 import PointCloud
+
+    header["VERSION"] = ["0.7"]  # The only one that pypcd4 takes, though 0.6 and 0.5 are laid out alike.
+    lines = "".join(f"{key} {' '.join(header[key])}\n" for key in _KEYS if key in header)
+    stream: Any = BytesIO(lines.encode() + body)
+    return PointCloud.from_fileobj(stream).pc_data

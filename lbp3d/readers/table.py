@@ -1,0 +1,146 @@
+"""Text tables: a point a line (XYZ, CSV), or a depth frame with a row of pixels a line."""
+
+import csv
+import re
+from pathlib import Path
+
+import numpy as np
+
+from lbp3d.readers.contents import Contents, Unusable, check_promise, damaged
+from lbp3d.readers.npy import WIDEST_POINT_LIST
+from lbp3d.readers.numbers import WORD, Rows, parse_rows
+from lbp3d.readers.text import read_text
+
+_SAMPLE_BYTES = 8192
+
+
+def read(path: Path, color: bool) -> Contents:
+    text = read_text(path)
+    sample = _sample(text)
+    delimiter = _delimiter(sample)
+    _check_decimal_marks(sample, delimiter)
+    rows = parse_rows(text, delimiter=delimiter)
+    body, width = _body(rows)
+    if width > WIDEST_POINT_LIST:
+        return Contents(depth=_frame(rows.columns(list(range(width)), body)))
+    names = _column_names(rows, body[0], delimiter, width)
+    if not names and delimiter == "," and b"." not in sample:
+        _check_unsplit_numbers(rows, body, width)
+    if set("xyz") <= set(names):
+        axes, bands = [names.index(name) for name in "xyz"], [names.index(n) for n in "rgb" if n in names]
+    else:
+        first = int(width > 3 and _is_label(rows.values[rows.firsts[body]]))
+        axes, bands = [first, first + 1, first + 2], [first + 3, first + 4, first + 5]
+    contents = Contents(points=rows.columns(axes, body))
+    if color and len(bands) == 3 and max(bands) < width:
+        values = rows.values[rows.firsts[body, None] + bands]
+        if not ((values < 0) | (values > 255)).any():  # Normals have negative parts.
+            contents.color = values
+    return contents
+
+
+def _sample(text: bytes) -> bytes:
+    """Whole lines from the start, middle and end of the numbers, for telling the dialect."""
+    middle = len(text) // 2
+    lines = text[max(middle - 8 * _SAMPLE_BYTES, 0) : middle + 8 * _SAMPLE_BYTES].splitlines()
+    lines = [line.partition(b"#")[0][:_SAMPLE_BYTES] for line in lines[1:-1][len(lines) // 4 :] or lines]
+    lines = [line for line in lines if re.search(rb"\d|[nN]", line)]
+    return b"\n".join(lines[:: 1 + sum(map(len, lines)) // _SAMPLE_BYTES])
+
+
+def _delimiter(sample: bytes) -> str:
+    lines = sample.splitlines()
+    for mark in ";|":
+        if 2 * sum(mark.encode() in line for line in lines) > len(lines):
+            return mark
+    if b"," in sample and not re.search(rb'[\d"][ \t]+[-+.\d"]', sample):
+        return ","
+    if b"." in sample and re.search(rb"\d[ \t]*,[ \t]|\.\d+,", sample):
+        return ","
+    return ""
+
+
+def _check_decimal_marks(sample: bytes, delimiter: str) -> None:
+    """Refuse 1,234 and 1.234 where they could as well be thousands."""
+    if delimiter == ",":
+        sample = b" ".join(a or b for a, b in re.findall(rb'"([^"\n]*)"|([^,"\n]+)', sample))
+    numbers = re.findall(rb"\d[\d.,]*", sample)
+    marked = [number for number in numbers if not number.isdigit()]
+    grouped = [number for number in marked if re.fullmatch(rb"[1-9][.,]\d{3}", number)]
+    hundreds = sum(len(number) == 3 and number.isdigit() for number in numbers)
+    commas = [number for number in marked if b"," in number]
+    suspects = commas if len(commas) < len(marked) else []
+    if hundreds and len(grouped) == len(marked):
+        suspects = grouped
+    if suspects:
+        raise Unusable(
+            f"'{suspects[0][:20].decode()}' could have a decimal mark or a thousands separator; "
+            "save the numbers without thousands separators"
+        )
+
+
+def _body(rows: Rows) -> tuple[np.ndarray, int]:
+    """The rows of data and their width: what follows any title, header or count, less empty rows."""
+    if not len(rows.firsts):
+        raise damaged("holds no numbers")
+    words = np.zeros_like(rows.widths)
+    if (is_word := rows.values == WORD).any():
+        words = np.add.reduceat(is_word, rows.firsts, dtype=np.int32)
+    blank = np.logical_and.reduceat(np.isnan(rows.values), rows.firsts)
+    typical = np.flatnonzero(~blank | blank.all())
+    typical = typical[len(typical) // 2 :][:1001]
+    width, labels = (int(np.sort(counts[typical])[len(typical) // 2]) for counts in (rows.widths, words))
+    if width - labels < 3:
+        raise rows.fault(typical[0], "is not three or more numbers")
+    first = int(((rows.widths == width) & (words <= labels)).argmax())
+    kept = ~blank | (rows.widths == width)
+    kept[:first] &= (words[:first] <= labels) & (rows.widths[:first] - words[:first] >= 3)
+    body = np.flatnonzero(kept)
+    if (ragged := rows.widths[body] != width).any():
+        row = body[ragged.argmax()]
+        raise rows.fault(row, f"has {rows.widths[row]} cells where the others have {width}")
+    if not len(body):
+        raise rows.fault(first, "is not a row of numbers")
+    if first and rows.widths[first - 1] == 1 and 0 < (promised := rows.values[rows.firsts[first - 1]]) < WORD:
+        check_promise(int(promised), len(body), "points")
+    # pandas heads unnamed columns 0, 1, 2…
+    head = rows.values[rows.firsts[body[0]] :][:width]
+    head = head[int(np.isnan(head[0])) :]
+    return body[int(len(body) > 1 and np.array_equal(head, np.arange(len(head)))) :], width
+
+
+def _column_names(rows: Rows, first: int, delimiter: str, width: int) -> list[str]:
+    """The header's names, with the likes of "//X", "pos_x", "X (mm)" and "Red" cut to one letter."""
+    lines = rows.text[: rows.offsets[first]][-_SAMPLE_BYTES:].decode(errors="replace").lower().splitlines()
+    for line in reversed(lines):
+        line = re.sub(r" ?[(\[]\w{1,12}[)\]]", "", line.lstrip("#/% "))
+        cells = next(csv.reader([line], delimiter=delimiter)) if delimiter else line.split()
+        found = [re.search(r"(?<![a-z])([xyzrgb])(?:ed|reen|lue)?(?![a-z])", cell) for cell in cells]
+        names = [
+            match[1] if match and "norm" not in cell else "" for match, cell in zip(found, cells, strict=True)
+        ]
+        if set("xyz") <= set(names):
+            if len(names) < width and not np.isnan(rows.values[rows.firsts[first] + len(names)]):
+                raise rows.fault(
+                    first, f"has {width} cells under {len(names)} names, as decimal commas would"
+                )
+            return names
+    return []
+
+
+def _check_unsplit_numbers(rows: Rows, body: np.ndarray, width: int) -> None:
+    if width >= 6 and width % 2 == 0 and not (rows.values[rows.firsts[body, None] + [1, 3, 5]] < 0).any():
+        raise Unusable(
+            "its commas could part cells or mark decimals; add a header like x,y,z,r,g,b, or use semicolons"
+        )
+
+
+def _is_label(column: np.ndarray) -> bool:
+    return bool((column == WORD).all() or (len(column) > 1 and (np.diff(column) == 1).all()))
+
+
+def _frame(table: np.ndarray) -> np.ndarray:
+    """Drop a column of row numbers, and the empty one that a delimiter at each line's end makes."""
+    if table[0, 0] in (0, 1) and _is_label(table[:, 0]):
+        table = table[:, 1:]
+    return table[:, :-1] if np.isnan(table[:, -1]).all() and not np.isnan(table[:, :-1]).any() else table
