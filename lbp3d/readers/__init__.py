@@ -2,6 +2,6 @@
 
 from lbp3d.readers.color import read_color
 from lbp3d.readers.folders import is_scan_file, scan_files
-from lbp3d.readers.read import read_scan
+from lbp3d.readers.read import companion_files, read_scan
 
-__all__ = ["is_scan_file", "read_color", "read_scan", "scan_files"]
+__all__ = ["companion_files", "is_scan_file", "read_color", "read_scan", "scan_files"]

@@ -8,11 +8,16 @@ from lbp3d.geometry.camera import Camera
 from lbp3d.jit import kernel
 from lbp3d.limits import MAX_PIXELS
 from lbp3d.readers.color import first_color, sampled
-from lbp3d.readers.contents import Contents, check_limit, damaged, reading
+from lbp3d.readers.contents import Beside, Contents, check_limit, damaged, reading
 from lbp3d.readers.intrinsics import checked
 from lbp3d.readers.text import first_file, numbers_in, read_sidecar
 
 _KINECT = Camera(575.816, 575.816, 320.0, 240.0)
+
+
+def beside(path: Path) -> Beside:
+    photograph = path.with_name(f"{path.stem.rpartition('_')[0]}_rgb.png")
+    return Beside([photograph], cameras=[path.with_name("depth.cal"), path.with_name("rgb.cal")])
 
 
 def read(path: Path, color: bool) -> Contents:
@@ -23,12 +28,13 @@ def read(path: Path, color: bool) -> Contents:
     if not depth.size or not _expand(np.frombuffer(data, "<u2", len(data) // 2), depth):
         raise damaged("its runs of pixels do not fill the frame")
     contents = Contents(depth=depth.reshape(height, width), unit=1.0)
-    if calibration := _calibration(path.with_name("depth.cal")):
+    places = beside(path)
+    if calibration := _calibration(places.cameras[0]):
         contents.camera = calibration[0]
     elif (width, height) == (640, 480):
         contents.camera = _KINECT
-    if color and contents.camera and (calibration := _calibration(path.with_name("rgb.cal"))):
-        photograph = first_color([path.with_name(f"{path.stem.rpartition('_')[0]}_rgb.png")])
+    if color and contents.camera and (calibration := _calibration(places.cameras[1])):
+        photograph = first_color(places.color)
         if photograph is not None:
             points = contents.camera.unproject(np.where(depth, depth, np.nan).reshape(height, width))
             contents.color = _registered(points, photograph, *calibration)

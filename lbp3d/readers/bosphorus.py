@@ -7,10 +7,15 @@ import numpy as np
 
 from lbp3d.limits import MAX_POINTS
 from lbp3d.readers.color import first_color, sampled
-from lbp3d.readers.contents import Contents, check_limit, check_promise, damaged, decoding
+from lbp3d.readers.contents import Beside, Contents, check_limit, check_promise, damaged, decoding
 from lbp3d.readers.landmarks import labelled_landmark
 
 _HEADER = struct.Struct("<HHdH")
+
+
+def beside(path: Path) -> Beside:
+    # The photograph's name in the header goes unused, so that a file cannot point at another.
+    return Beside([path.with_suffix(".png")], [path.with_suffix(".lm3")])
 
 
 def read(path: Path, color: bool) -> Contents:
@@ -25,9 +30,8 @@ def read(path: Path, color: bool) -> Contents:
         raise damaged(f"holds {count:,} numbers, which do not make five planes")
     planes = np.frombuffer(data, "<f8", count, start).reshape(5, count // 5)
     planes = planes[:, (planes[:3] != background).all(0)]
-    nose = labelled_landmark([path.with_suffix(".lm3")], "nose tip")
+    nose = labelled_landmark(beside(path).landmarks, "nose tip")
     contents = Contents(points=planes[:3].T, unit=1.0, nose=nose)
-    # The name in the header goes unused, so that a file cannot point at another.
-    if color and (photograph := first_color([path.with_suffix(".png")])) is not None:
+    if color and (photograph := first_color(beside(path).color)) is not None:
         contents.color = sampled(photograph, planes[3], planes[4])
     return contents

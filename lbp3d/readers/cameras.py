@@ -66,6 +66,15 @@ def intrinsics_for(width: int, height: int, given: CameraLike | None, scan: Path
     raise Unusable(f"is {width}×{height}, but {given} is for {sizes}; {remedy}")
 
 
+def camera_file(given: CameraLike | None, scan: Path) -> Path | None:
+    if given is None:
+        return _file_above(scan)
+    is_file = (
+        isinstance(given, str | os.PathLike) and not _named(os.fspath(given)) and os.access(given, os.F_OK)
+    )
+    return Path(str(given)) if is_file else None
+
+
 def _file_above(scan: Path) -> Path | None:
     for folder in Path(os.path.normpath(scan.absolute())).parents:
         for name in CAMERA_FILES:

@@ -35,9 +35,13 @@ def first_color(places: Iterable[Path]) -> np.ndarray | None:
     return read_color(path) if path else None
 
 
-def companion(path: Path) -> np.ndarray | None:
+def color_places(path: Path) -> list[Path]:
     """X.color.png or X.color.jpg, for the scan X.png."""
-    return first_color(path.with_suffix(f".color.{kind}") for kind in ("png", "jpg", "jpeg"))
+    return [path.with_suffix(f".color.{kind}") for kind in ("png", "jpg", "jpeg")]
+
+
+def companion(path: Path) -> np.ndarray | None:
+    return first_color(color_places(path))
 
 
 def fitted(color: np.ndarray, height: int, width: int) -> np.ndarray:

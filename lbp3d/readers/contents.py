@@ -1,10 +1,11 @@
 """What a format's module returns, and the checks that all formats share."""
 
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,7 @@ class Contents:
     """A file's numbers, in its own type and unit. `read_scan` makes a `Scan` of them.
 
     Attributes:
+        depth: (H, W), or a picture of bytes, which `read_scan` refuses.
         unit: millimetres a count, where the format fixes it.
         camera: the intrinsics, where the format fixes them.
         nose: the nose tip, as a point beside `points` or as the column and row in `depth`.
@@ -29,6 +31,14 @@ class Contents:
     unit: float | None = None
     camera: Camera | None = None
     nose: np.ndarray | None = None
+
+
+class Beside(NamedTuple):
+    """The places where a scan's other files may lie."""
+
+    color: Sequence[Path] = ()
+    landmarks: Sequence[Path] = ()
+    cameras: Sequence[Path] = ()
 
 
 class Unusable(InputError):

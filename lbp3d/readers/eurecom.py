@@ -8,7 +8,7 @@ import numpy as np
 from lbp3d.geometry.camera import Camera
 from lbp3d.readers import table
 from lbp3d.readers.color import first_color
-from lbp3d.readers.contents import Contents, check_promise, damaged
+from lbp3d.readers.contents import Beside, Contents, check_promise, damaged
 from lbp3d.readers.landmarks import numbered_landmark
 from lbp3d.readers.numbers import parse_rows
 from lbp3d.readers.text import read_text
@@ -18,24 +18,24 @@ _WINDOW = 256
 _NOSE = 2
 
 
-def read(path: Path, color: bool) -> Contents:
-    depth, left, top = _from_obj(path) if path.suffix.lower() == ".obj" else _from_text(path)
-    camera = Camera(_FRAME.fx, _FRAME.fy, _FRAME.cx - left, _FRAME.cy - top)
-    contents = Contents(depth=depth, camera=camera, unit=1.0)
-
+def beside(path: Path) -> Beside:
     def places(folder: str, name: str) -> list[Path]:
         return [path.with_name(name), *(above / folder / name for above in path.absolute().parents[1:3])]
 
-    if (
-        mark := numbered_landmark(places("Mark/MarkDepth", f"{path.stem}_Points_TXT.txt"), _NOSE, 3)
-    ) is not None:
-        contents.nose = mark[:2] - (left, top)
-    elif (
-        mark := numbered_landmark(places("Mark/Mark3DObj", f"{path.stem}_Points_OBJ.txt"), _NOSE, 3)
-    ) is not None:
-        contents.nose = camera.project(mark)[:2]
+    in_frame = places("Mark/MarkDepth", f"{path.stem}_Points_TXT.txt")
+    in_space = places("Mark/Mark3DObj", f"{path.stem}_Points_OBJ.txt")
+    return Beside(places("RGB", f"rgb{path.stem[len('depth') :]}.bmp"), in_frame + in_space)
+
+
+def read(path: Path, color: bool) -> Contents:
+    depth, left, top = _from_obj(path) if path.suffix.lower() == ".obj" else _from_text(path)
+    camera = Camera(_FRAME.fx, _FRAME.fy, _FRAME.cx - left, _FRAME.cy - top)
+    contents, places = Contents(depth=depth, camera=camera, unit=1.0), beside(path)
+    if (mark := numbered_landmark(places.landmarks, _NOSE, 3)) is not None:
+        # The OBJ's landmarks are points, with z negative; the others are a column, a row and a depth.
+        contents.nose = (_FRAME.project(mark) if mark[2] < 0 else mark)[:2] - (left, top)
     if color:
-        contents.color = first_color(places("RGB", f"rgb{path.stem[len('depth') :]}.bmp"))
+        contents.color = first_color(places.color)
     return contents
 
 

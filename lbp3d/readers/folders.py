@@ -10,17 +10,26 @@ from lbp3d.files import PathLike
 from lbp3d.readers.registry import PICTURES, format_of
 
 _COMPANION = re.compile(
-    r"\..*|~\$.*|thumbs\.db|desktop\.ini|.*\.color\.\w+|.*_(rgb|colou?r|portrait)\.\w+"
-    r"|.*_points(_txt|_obj)?\.txt|.*fiducial.*|.*\.(json|ya?ml|md|log|mtl|lm2|lm3|cal)"
+    r"\..*|~\$.*|thumbs\.db|desktop\.ini|.*\.color\.(png|jpe?g)|.*\.(json|ya?ml|md|log|mtl|lm2|lm3|cal)"
+    r"|.*(_points(_txt|_obj)?|fiducial.*|_pose)\.(txt|bin)"
 )
-_HAVE_PICTURES = (".bnt", ".mtl", ".ply", ".wrl")
+_COLOR_WORD = re.compile(r"(?<![a-z])(rgb|colou?r|portrait|texture)(?![a-z])")
+_MESHES = (".bnt", ".obj", ".ply", ".wrl")
 _SMALLEST_TEXT_SCAN = 2048  # bytes; landmarks, poses and matrices are far smaller
 
 
 def is_scan_file(path: PathLike) -> bool:
     """Whether a file found in a folder is a scan, and not a companion, a note or a stray."""
     path = Path(path)
-    return format_of(path) is not None and not _is_companion(path)
+    kind = format_of(path)
+    if kind is None or _is_companion(path):
+        return False
+    try:
+        if kind == "png":  # Among meshes, an ordinary picture is a texture.
+            return not (_has_meshes(path.parent, path.parent.stat().st_mtime_ns) and _is_picture(path))
+        return not (kind == "table" and path.suffix.lower() == ".csv" and _is_prose(path))
+    except OSError:
+        return True  # Reading it will say what is wrong.
 
 
 def scan_files(paths: PathLike | Iterable[PathLike]) -> list[Path]:
@@ -54,17 +63,20 @@ def _is_companion(path: Path) -> bool:
     if _COMPANION.fullmatch(path.name.lower()):
         return True
     try:
-        if suffix in (".png", *PICTURES) and _has_meshes(path.parent, path.parent.stat().st_mtime_ns):
-            return suffix != ".png" or _is_8_bit_png(path)
-        return suffix in (".txt", ".csv", ".tsv") and format_of(path) == "table" and _is_note(path)
+        if suffix in (".png", *PICTURES):
+            named = _COLOR_WORD.search(path.stem.lower()) or _COLOR_WORD.fullmatch(path.parent.name.lower())
+            paired = named or any(os.access(path.with_suffix(other), os.F_OK) for other in _MESHES)
+            return bool(paired) and (suffix != ".png" or _is_picture(path))
+        is_text = suffix == ".txt" and format_of(path) == "table"
+        return is_text and (path.stat().st_size < _SMALLEST_TEXT_SCAN or _is_prose(path))
     except OSError:
         return False
 
 
 @lru_cache(maxsize=256)
 def _has_meshes(folder: Path, changed: int) -> bool:
-    """Whether the pictures in a folder are textures and photographs. `changed` keeps the cache fresh."""
-    return any(path.name.lower().endswith(_HAVE_PICTURES) for path in folder.iterdir())
+    """`changed` keeps the cache fresh."""
+    return any(path.name.lower().endswith(_MESHES) for path in folder.iterdir())
 
 
 def _peek(path: Path, start: int, size: int) -> bytes:
@@ -75,15 +87,13 @@ def _peek(path: Path, start: int, size: int) -> bytes:
         return file.read(size)
 
 
-def _is_8_bit_png(path: Path) -> bool:
-    head = _peek(path, 0, 25)
-    return head[12:16] == b"IHDR" and head[24:] != b"\x10"
+def _is_picture(path: Path) -> bool:
+    """Whether a PNG is anything but 16-bit grey."""
+    head = _peek(path, 0, 26)
+    return head[12:16] == b"IHDR" and head[24:] != b"\x10\x00"
 
 
-def _is_note(path: Path) -> bool:
-    """Whether a text file is prose, a manifest or a few numbers, to judge by its size and its middle."""
-    size = path.stat().st_size
-    if size < _SMALLEST_TEXT_SCAN and path.suffix.lower() == ".txt":
-        return True
-    middle = _peek(path, size // 2, 1024).lower().replace(b"\0", b"")
+def _is_prose(path: Path) -> bool:
+    """Whether a text file is a note or a manifest, to judge by the letters in its middle."""
+    middle = _peek(path, path.stat().st_size // 2, 1024).lower().replace(b"\0", b"")
     return len(re.findall(rb"[a-z]", re.sub(rb"nan|inf|\de", b"", middle))) > len(middle) / 8

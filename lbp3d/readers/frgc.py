@@ -7,11 +7,17 @@ import numpy as np
 
 from lbp3d.limits import MAX_PIXELS
 from lbp3d.readers.color import first_color, fitted
-from lbp3d.readers.contents import Contents, check_limit, check_promise, damaged
+from lbp3d.readers.contents import Beside, Contents, check_limit, check_promise, damaged
 from lbp3d.readers.numbers import parse_rows
 from lbp3d.readers.text import read_text
 
 _HEADER = re.compile(rb"\b(\d{1,9})\s+rows\s+(\d{1,9})\s+columns\s+pixels[^\r\n]*", re.IGNORECASE)
+
+
+def beside(path: Path) -> Beside:
+    """The photograph's capture number is one higher than the scan's."""
+    name = re.match(r"(\d+d)(\d+)\.", path.name, re.IGNORECASE)
+    return Beside([path.with_name(f"{name[1]}{int(name[2]) + 1:0{len(name[2])}d}.ppm")] if name else [])
 
 
 def read(path: Path, color: bool) -> Contents:
@@ -27,8 +33,6 @@ def read(path: Path, color: bool) -> Contents:
     planes = values.reshape(4, -1)
     valid = np.flatnonzero(planes[0] > 0)
     contents = Contents(points=planes[1:].take(valid, axis=1).T, unit=1.0)
-    if color and len(valid) and (name := re.match(r"(\d+d)(\d+)\.", path.name, re.IGNORECASE)):
-        photograph = first_color([path.with_name(f"{name[1]}{int(name[2]) + 1:0{len(name[2])}d}.ppm")])
-        if photograph is not None:
-            contents.color = fitted(photograph, height, width).reshape(-1, 3)[valid]
+    if color and len(valid) and (photograph := first_color(beside(path).color)) is not None:
+        contents.color = fitted(photograph, height, width).reshape(-1, 3)[valid]
     return contents

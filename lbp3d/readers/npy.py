@@ -23,8 +23,8 @@ def from_array(array: np.ndarray) -> Contents:
     if array.ndim > 2:
         array = array.squeeze()
     if array.ndim == 3 and array.shape[2] in (3, 4):
-        if array.dtype.kind == "u":
-            raise preview("a colour picture")
+        if array.itemsize == 1:
+            return Contents(depth=array)
         check_limit(array.shape[0] * array.shape[1], MAX_PIXELS, "points")
         return Contents(points=array[..., :3].reshape(-1, 3))
     if array.ndim != 2 or array.shape[1] < 3 or array.size == 0:
@@ -33,10 +33,4 @@ def from_array(array: np.ndarray) -> Contents:
         return Contents(points=array[:, :3])
     if len(array) == 3:
         return Contents(points=array.T)
-    if array.itemsize == 1:
-        raise preview("an 8-bit picture")
     return Contents(depth=array)
-
-
-def preview(what: str) -> Unusable:
-    return Unusable(f"is {what}, which holds no true distances; save the raw depth as 16-bit PNG or as NPY")

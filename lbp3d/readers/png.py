@@ -8,7 +8,6 @@ from PIL.PngImagePlugin import PngImageFile
 
 from lbp3d.limits import MAX_PIXELS
 from lbp3d.readers.contents import Contents, check_limit, decoding
-from lbp3d.readers.npy import preview
 
 
 def read(path: Path, color: bool) -> Contents:
@@ -18,8 +17,6 @@ def read(path: Path, color: bool) -> Contents:
 
 def depth_of(image: Image.Image) -> np.ndarray:
     check_limit(image.width * image.height, MAX_PIXELS, "pixels")
-    if image.mode in ("1", "L", "LA"):
-        raise preview("an 8-bit picture")
-    if not image.mode.startswith(("I", "F")):
-        raise preview("a colour picture or colourised depth")
-    return np.asarray(image)
+    return np.asarray(
+        image if image.mode.startswith(("I", "F")) or image.mode == "L" else image.convert("RGB")
+    )

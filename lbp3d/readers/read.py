@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 from lbp3d.errors import InputError
 from lbp3d.files import PathLike
 from lbp3d.limits import MAX_PIXELS, MAX_POINTS, MAX_SCAN_BYTES, MAX_TRIANGLES
-from lbp3d.readers.cameras import CameraLike, intrinsics_for
+from lbp3d.readers.cameras import CameraLike, camera_file, intrinsics_for
 from lbp3d.readers.color import companion, fitted
 from lbp3d.readers.contents import Contents, Unusable, check_file, check_limit, damaged, decoding, reading
 from lbp3d.readers.intrinsics import Intrinsics
 from lbp3d.readers.npy import from_array
-from lbp3d.readers.registry import reader_for
+from lbp3d.readers.registry import beside, reader_for
+from lbp3d.readers.text import first_file
 from lbp3d.readers.units import check_depth_scale, cloud_units, extent_of, frame_units
 from lbp3d.scan import Scan
 
@@ -63,6 +64,15 @@ def read_scan(
         return _cloud(contents, contents.points, name, depth_scale)
 
 
+def companion_files(path: PathLike, *, camera: CameraLike | None = None, color: bool = False) -> list[Path]:
+    """The camera, landmark and colour files that bear on how a scan is read, less a mesh's textures."""
+    path = Path(path)
+    places = beside(path)
+    wanted = [*places.cameras, *places.landmarks, *(places.color if color else ())]
+    found = [camera_file(camera, path), *(first_file([place]) for place in wanted)]
+    return list(dict.fromkeys(filter(None, found)))
+
+
 def _frame(
     contents: Contents,
     counts: np.ndarray,
@@ -71,6 +81,11 @@ def _frame(
     given: CameraLike | None,
     path: Path | None,
 ) -> Scan:
+    if counts.itemsize == 1:
+        kind = "an 8-bit preview" if counts.ndim == 2 else "a colour picture or colourised depth"
+        raise Unusable(
+            f"is {kind}, which holds no true distances; save the raw depth as 16-bit PNG or as NPY"
+        )
     height, width = counts.shape
     check_limit(counts.size, MAX_PIXELS, "pixels")
     if not counts.size:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
-from lbp3d.readers.contents import Contents, Unusable
-from lbp3d.readers.npy import preview
+from lbp3d.readers.color import color_places, read_color
+from lbp3d.readers.contents import Beside, Contents, Unusable
 
 # Data sets whose files only their "folder/name" tells apart, in lower case.
 DATASET_NAMES = {
@@ -56,5 +56,13 @@ def reader_for(path: Path) -> Callable[[Path, bool], Contents]:
     if module := format_of(path):
         return import_module(f"lbp3d.readers.{module}").read
     if path.suffix.lower() in PICTURES:
-        raise preview("an 8-bit picture")
+        return lambda path, color: Contents(depth=read_color(path))
     raise Unusable(f"is not a known kind of scan; use one of {' '.join(EXTENSIONS)}")
+
+
+def beside(path: Path) -> Beside:
+    """Each data set's module has a `beside` of its own."""
+    module = format_of(path)
+    if module in (*DATASET_NAMES, "frgc", "bosphorus"):
+        return import_module(f"lbp3d.readers.{module}").beside(path)
+    return Beside(color_places(path))

@@ -7,11 +7,21 @@ from PIL.PngImagePlugin import PngImageFile
 
 from lbp3d.limits import MAX_PIXELS
 from lbp3d.readers.color import first_color, fitted
-from lbp3d.readers.contents import Contents, check_limit, decoding
+from lbp3d.readers.contents import Beside, Contents, check_limit, decoding
 from lbp3d.readers.landmarks import numbered_landmark
 
 _MM_A_STEP = 0.32  # of a pixel and of a grey level alike
 _NOSE = 18
+
+
+def beside(path: Path) -> Beside:
+    stem = path.stem.rpartition("_")[0]
+    number, subject = stem.split("_")[-3:-1]
+    folders = [path.absolute().parent.parent / "ManualFiducialPoints", path.parent]
+    files = (file for folder in folders for file in sorted(folder.glob(f"*{number}_{subject}_*")))
+    return Beside(
+        [path.with_name(f"{stem}_Portrait.png")], [f for f in files if "fiducial" in f.name.lower()]
+    )
 
 
 def read(path: Path, color: bool) -> Contents:
@@ -20,18 +30,15 @@ def read(path: Path, color: bool) -> Contents:
         levels = np.asarray(image.convert("L"))
     rows, columns = np.nonzero(levels)
     points = np.stack([columns, -rows, levels[rows, columns]], axis=1, dtype=np.float32)
-    stem = path.stem.rpartition("_")[0]
-    contents = Contents(points=points, unit=_MM_A_STEP, nose=_nose(path, stem, levels))
-    if color and (portrait := first_color([path.with_name(f"{stem}_Portrait.png")])) is not None:
+    places = beside(path)
+    mark = numbered_landmark(places.landmarks, _NOSE, 2)
+    contents = Contents(points=points, unit=_MM_A_STEP, nose=_nose(mark, levels))
+    if color and (portrait := first_color(places.color)) is not None:
         contents.color = fitted(portrait, *levels.shape)[rows, columns]
     return contents
 
 
-def _nose(path: Path, stem: str, levels: np.ndarray) -> np.ndarray | None:
-    number, subject = stem.split("_")[-3:-1]
-    folders = [path.absolute().parent.parent / "ManualFiducialPoints", path.parent]
-    files = (file for folder in folders for file in folder.glob(f"*{number}_{subject}_*"))
-    mark = numbered_landmark((file for file in files if "fiducial" in file.name.lower()), _NOSE, 2)
+def _nose(mark: np.ndarray | None, levels: np.ndarray) -> np.ndarray | None:
     if mark is None or not np.isfinite(mark).all():
         return None
     # The files do not say which number is the column: the nose is the nearer of the two readings.

@@ -11,7 +11,7 @@ _SAMPLES = 4096
 
 _NEAREST, _USUAL, _STILL_USUAL = 150.0, 700.0, 2500.0  # mm from the camera
 _FACE_WIDTH = 110.0  # mm, of a small one
-_FEWEST_PIXELS_ACROSS = 12
+_FEWEST_PIXELS_ACROSS = 16
 _LARGEST_SCENE = 20_000.0
 _WIDEST_SPACING = 20.0  # mm between points
 
