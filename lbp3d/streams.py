@@ -94,7 +94,7 @@ def _decode(
     sigmoid: bool,
     inputs: np.ndarray,
 ) -> None:
-    """`bits` is a tuple so that its length is known when compiling, which turns the inner loop into vectors."""
+    """`bits` is a tuple so that its length is known when compiling, which vectorises the inner loop."""
     points = len(bits)
     zero = np.float32(0)
     for pixel in range(len(depth)):

@@ -27,7 +27,7 @@ def regional_histograms(
         grid: the number of regions down and across. Row r lies in region r * rows // H.
         points: the number of bits in a code; by default all that the dtype holds.
         uniform: keep a bin for each code with at most two changes of bit round the circle, in ascending
-            order, and one last bin for all the others. The default past 8 points, where it is the only choice.
+            order, and one last bin for all the others. Past 8 points this is the only choice.
 
     Returns:
         (..., rows, columns, planes, bins) float32. Each histogram sums to 1.

@@ -1,20 +1,27 @@
 """The coding kernel.
 
 A stack is treated as one long row of pixels, so that a neighbour is a fixed distance away and every hot loop
-is flat and free of branches. Neighbours that wrapped round an image's edge are struck out afterwards.
-Eight neighbours at a time share a 32-bit word for each pixel: a byte for each plane, a bit for each neighbour.
-A word records which bits differ from the code for x = 0. Every comparison with NaN is false, so missing
-pixels flip nothing and need no test.
+is flat and free of branches. Eight neighbours at a time share a 32-bit word for each pixel:
+
+1. Each neighbour shifts in four bits: the sign of its difference, and the magnitude.
+2. Neighbours that wrapped round the edge of an image are struck out.
+3. The word is transposed, from four bits for each neighbour to a byte for each plane.
+
+Missing pixels need no test. Arithmetic passes on their NaN, whose sign and last bits are those of x = 0.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy import uint32, uint64
 
+from lbp3d.descriptors.instructions import low_bits, multiply_add
 from lbp3d.jit import kernel
 
-# A chunk's pixels, neighbours and words stay in the first-level cache from one neighbour to the next.
-CHUNK = 2048
+# A chunk's pixels and words stay in the first-level cache from one neighbour to the next.
+CHUNK = 4096
+# Neighbours that are shifted in in this order of their bits can be transposed by just two swaps.
+BIT_ORDER = (3, 7, 2, 6, 1, 5, 0, 4)
 _CACHE_LINE = 64
 
 
@@ -22,122 +29,117 @@ class Plan(NamedTuple):
     """What the kernel needs to know of the coding, the neighbourhood and the images' shape.
 
     Attributes:
-        offsets, weights: (P, 4) taps of each neighbour, as distances in the flattened stack.
-        limits: (P, 8) the depth differences at which its code changes.
-        flips: (P, 4) words: the bits flipped by a negative difference, and by each bit of the magnitude.
-        at_zero: (groups,) words: the code where every difference is zero.
+        offsets, weights: (groups, 8, 4) taps of each neighbour, as distances in the flattened stack.
+        biases: (groups, 8) what is added to an interpolated difference.
+        curves: (groups, 8, 6) two slopes and intercepts, the top magnitude, and the number that rounds it.
         row_masks, column_masks: (groups, H) and (groups, W) words: the neighbours that stay in the image.
+        at_zero: (groups,) words: the code where every difference is zero.
+        negative_flips: the word with a 1 in each plane that a negative difference flips.
+        signed_zero: 255 if a magnitude of 0 has a sign, else 0.
         reach: the farthest that a tap lies to either side, in columns.
         halo: the largest offset, rounded up to whole cache lines.
     """
 
     offsets: np.ndarray
     weights: np.ndarray
-    limits: np.ndarray
-    flips: np.ndarray
-    at_zero: np.ndarray
+    biases: np.ndarray
+    curves: np.ndarray
     row_masks: np.ndarray
     column_masks: np.ndarray
+    at_zero: np.ndarray
+    negative_flips: int
+    signed_zero: int
     reach: int
     halo: int
 
 
+@kernel
 def code_range(pixels: np.ndarray, plan: Plan, start: int, stop: int, codes: np.ndarray) -> None:
     """Fill `codes[4 * start : 4 * stop]` from the flattened stack `pixels`."""
     # Long enough that copying the halo again for each band costs little.
     band_length = min(stop - start, CHUNK * (1 + 8 * plan.halo // CHUNK))
-    band = _aligned(band_length + 2 * plan.halo, pixels.dtype)
-    words = _aligned(CHUNK, np.dtype(np.uint32))
-    _code_bands(pixels, plan, start, stop, band, words, words.view(np.uint8), codes)
-
-
-def _aligned(length: int, dtype: np.dtype) -> np.ndarray:
-    """An empty array that starts on a cache line; a vector that straddles two lines costs two loads."""
-    spare = np.empty(length + _CACHE_LINE, dtype)
-    return spare[-spare.ctypes.data % _CACHE_LINE // dtype.itemsize :][:length]
-
-
-@kernel
-def _code_bands(
-    pixels: np.ndarray,
-    plan: Plan,
-    start: int,
-    stop: int,
-    band: np.ndarray,
-    words: np.ndarray,
-    word_bytes: np.ndarray,
-    codes: np.ndarray,
-) -> None:
-    band_length = len(band) - 2 * plan.halo
+    band = _aligned(np.empty(band_length + 2 * plan.halo + _CACHE_LINE, pixels.dtype))
+    words, planes = _aligned(np.empty(CHUNK + _CACHE_LINE, uint32)), np.empty(CHUNK, uint32)
     for band_start in range(start, stop, band_length):
         origin = band_start - plan.halo
         _copy_finite(pixels[max(origin, 0) :], band[max(-origin, 0) :])
         band_stop = min(band_start + band_length, stop)
         for first in range(band_start, band_stop, CHUNK):
-            count = min(CHUNK, band_stop - first)
+            chunk = words[: band_stop - first]
             for group in range(len(plan.at_zero)):
-                _code_group(band, first - origin, first, plan, group, words[:count])
-                _merge(word_bytes, group, codes[4 * first : 4 * (first + count)])
+                _shift_in_neighbours(band, first - origin, plan, group, chunk)
+                _strike_out_borders(first, plan.row_masks[group], plan.column_masks[group], plan.reach, chunk)
+                target = codes[4 * first : 4 * (first + len(chunk))]
+                if codes.itemsize == 1:
+                    _to_planes(chunk, band[first - origin :], plan, group, target.view(uint32))
+                else:
+                    _to_planes(chunk, band[first - origin :], plan, group, planes)
+                    _merge(planes.view(np.uint8), group, target)
+
+
+@kernel
+def _aligned(spare: np.ndarray) -> np.ndarray:
+    """The part that starts on a cache line; a vector that straddles two lines costs two loads."""
+    skip = -np.int64(spare.ctypes.data) % _CACHE_LINE // spare.itemsize
+    return spare[skip : skip + len(spare) - _CACHE_LINE]
 
 
 @kernel
 def _copy_finite(source: np.ndarray, target: np.ndarray) -> None:
+    """Copy with one kind of NaN for all that is missing, and no negative zero."""
+    zero, missing = target.dtype.type(0), target.dtype.type(np.nan)
     for i in range(min(len(source), len(target))):
-        target[i] = source[i] + (source[i] - source[i])  # Turns infinity into NaN.
+        target[i] = source[i] + zero if abs(source[i]) < np.inf else missing
 
 
 @kernel
-def _code_group(band: np.ndarray, at: int, first: int, plan: Plan, group: int, words: np.ndarray) -> None:
-    """Code eight neighbours of the pixels that start at `at` in the band, and at `first` in the stack."""
-    centres = band[at:]
-    for i in range(len(words)):
-        words[i] = 0
-    for bit in range(8 * group, min(8 * group + 8, len(plan.offsets))):
-        limits, flips = plan.limits[bit], plan.flips[bit]
-        a = band[at + plan.offsets[bit, 0] :]
-        b = band[at + plan.offsets[bit, 1] :]
-        c = band[at + plan.offsets[bit, 2] :]
-        d = band[at + plan.offsets[bit, 3] :]
+def _shift_in_neighbours(band: np.ndarray, at: int, plan: Plan, group: int, words: np.ndarray) -> None:
+    # Unsigned indices spare the test for a negative one, which would stop the loops from being vectorised.
+    centre, count = uint64(at), uint64(len(words))
+    offsets, weights, curves = plan.offsets, plan.weights, plan.curves
+    for k in range(8):
         # Read here once: the compiler cannot know that writing the words leaves them alone.
-        edges = (limits[0], limits[1], limits[2], limits[3], limits[4], limits[5], limits[6], limits[7])
-        bits = (flips[0], flips[1], flips[2], flips[3])
+        a, b = uint64(at + offsets[group, k, 0]), uint64(at + offsets[group, k, 1])
+        c, d = uint64(at + offsets[group, k, 2]), uint64(at + offsets[group, k, 3])
         wa, wb, wc, wd = (
-            plan.weights[bit, 0],
-            plan.weights[bit, 1],
-            plan.weights[bit, 2],
-            plan.weights[bit, 3],
+            weights[group, k, 0],
+            weights[group, k, 1],
+            weights[group, k, 2],
+            weights[group, k, 3],
         )
-        if plan.offsets[bit, 0] == plan.offsets[bit, 3]:
-            for i in range(len(words)):
-                words[i] = _flipped(words[i], a[i] - centres[i], edges, bits)
-        else:
-            for i in range(len(words)):
+        line = curves[group, k, 0], curves[group, k, 1]
+        other_line = curves[group, k, 2], curves[group, k, 3]
+        top, rounder, bias = curves[group, k, 4], curves[group, k, 5], plan.biases[group, k]
+        if a != d:
+            for i in range(count):
                 # Interpolating differences, not depths, keeps a flat surface at exactly zero.
-                z = centres[i]
-                difference = (wa * (a[i] - z) + wd * (d[i] - z)) + (wb * (b[i] - z) + wc * (c[i] - z))
-                words[i] = _flipped(words[i], difference, edges, bits)
-    _strike_out_borders(first, plan.row_masks[group], plan.column_masks[group], plan.reach, words)
-    at_zero = plan.at_zero[group]
-    for i in range(len(words)):
-        words[i] ^= at_zero if centres[i] == centres[i] else np.uint32(0)
+                z = band[centre + i]
+                x = multiply_add(wb, band[b + i] - z, multiply_add(wa, band[a + i] - z, bias))
+                x = multiply_add(wd, band[d + i] - z, multiply_add(wc, band[c + i] - z, x))
+                words[i] = _shifted(words[i], x, line, _capped(x, other_line, top), rounder)
+        elif line != other_line:
+            for i in range(count):
+                x = band[a + i] - band[centre + i]
+                words[i] = _shifted(words[i], x, line, _capped(x, other_line, top), rounder)
+        else:
+            for i in range(count):
+                words[i] = _shifted(words[i], band[a + i] - band[centre + i], line, top, rounder)
 
 
 @kernel
-def _flipped(
-    word: np.uint32, difference: float, edges: tuple[float, ...], bits: tuple[int, ...]
-) -> np.uint32:
-    """Add one neighbour to a word, by a binary search that compiles to compares and blends."""
-    negative, e1, e2, e3, e4, e5, e6, e7 = edges
-    size = abs(difference)
-    high = size >= e4
-    middle = size >= (e6 if high else e2)
-    lower_edge = e5 if high else e1
-    upper_edge = e7 if high else e3
-    low = size >= (upper_edge if middle else lower_edge)
-    word = np.uint32(word ^ bits[0]) if difference < negative else word
-    word = np.uint32(word ^ bits[1]) if high else word
-    word = np.uint32(word ^ bits[2]) if middle else word
-    return np.uint32(word ^ bits[3]) if low else word
+def _capped(difference: float, line: tuple[float, float], top: float) -> float:
+    size = multiply_add(abs(difference), line[0], line[1])
+    return top if top < size else size  # Unlike min(), sure to pass NaN on.
+
+
+@kernel
+def _shifted(
+    word: uint32, difference: float, line: tuple[float, float], top: float, rounder: float
+) -> uint32:
+    # Past `rounder` floats are whole numbers, so the sum holds the rounded magnitude in its last bits.
+    magnitude = low_bits(_capped(difference, line, top) + rounder)
+    sign = low_bits(np.float32(difference)) & 0x80000000
+    return uint32(uint32(uint32(word >> 4) | uint32(magnitude << 28)) | sign)
 
 
 @kernel
@@ -147,16 +149,34 @@ def _strike_out_borders(
     height, width = len(row_masks), len(column_masks)
     row = first // width % height
     for row_start in range(-(first % width), len(words), width):
-        left, right = max(-row_start, 0), min(len(words) - row_start, width)
         mask = row_masks[row]
         if mask != 0xFFFFFFFF:
-            for i in range(row_start + left, row_start + right):
-                words[np.uint64(i)] &= mask
-        for column in range(left, min(reach, right)):
-            words[np.uint64(row_start + column)] &= column_masks[np.uint64(column)]
-        for column in range(max(width - reach, left), right):
-            words[np.uint64(row_start + column)] &= column_masks[np.uint64(column)]
+            for i in range(uint64(max(row_start, 0)), uint64(min(row_start + width, len(words)))):
+                words[i] &= mask
         row = row + 1 if row + 1 < height else 0
+    for k in range(min(2 * reach, width)):
+        column = (k - reach) % width
+        mask = column_masks[column]
+        for i in range((column - first) % width, len(words), width):
+            words[uint64(i)] &= mask
+
+
+@kernel
+def _to_planes(words: np.ndarray, centres: np.ndarray, plan: Plan, group: int, planes: np.ndarray) -> None:
+    at_zero, flips, signed_zero = plan.at_zero[group], uint32(plan.negative_flips), uint32(plan.signed_zero)
+    for i in range(len(words)):
+        word = _swap_bits(_swap_bits(words[i], 0x00003333, 18), 0x00550055, 9)
+        upper = uint32(uint32(word >> 8) | uint32(word >> 16))
+        negative = uint32(word & uint32(upper | uint32(upper >> 8) | signed_zero) & 0xFF)
+        code = uint32(word & 0xFFFFFF00 ^ uint32(negative * flips) ^ at_zero)
+        planes[i] = code if centres[i] == centres[i] else uint32(0)
+
+
+@kernel
+def _swap_bits(word: uint32, mask: int, distance: int) -> uint32:
+    """Exchange the bits under `mask` with those `distance` higher."""
+    differing = uint32((word ^ uint32(word >> distance)) & mask)
+    return uint32(word ^ differing ^ uint32(differing << distance))
 
 
 @kernel
@@ -167,4 +187,4 @@ def _merge(word_bytes: np.ndarray, group: int, codes: np.ndarray) -> None:
     else:
         scale = codes.dtype.type(1 << 8 * group)
         for i in range(len(codes)):
-            codes[i] += word_bytes[i] * scale
+            codes[i] |= codes.dtype.type(word_bytes[i] * scale)

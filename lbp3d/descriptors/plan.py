@@ -1,16 +1,17 @@
 """Turning a descriptor's parameters into the kernel's tables."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
 
-from lbp3d.descriptors.codings import CODINGS, limits
-from lbp3d.descriptors.kernel import Plan
+from lbp3d.descriptors.codings import CODINGS, Planes
+from lbp3d.descriptors.kernel import BIT_ORDER, Plan
 from lbp3d.descriptors.neighbours import taps
 
-# Interpolation rounds, so whole-numbered depths would fall on either side of an edge that they lie on exactly.
-# An interpolated x this near an edge therefore counts as a tie.
-_TIE_WIDTH = {"float32": 2e-6, "float64": 1e-11}
+# Interpolating and scaling both round, so whole-numbered depths would fall on either side of a tie that they
+# lie on exactly. Adding this number to |x| drops the last bits, and with them that error.
+_COARSENER = {"float32": 32.0, "float64": 2.0**17}
 
 
 @lru_cache(maxsize=16)
@@ -18,33 +19,43 @@ def make_plan(
     method: str, radius: float | None, points: int, step: float, height: int, width: int, dtype: np.dtype
 ) -> Plan:
     coding = CODINGS[method]
-    rows, columns, weights = taps(radius, points)
+    # The last group of eight is filled up with the centre itself, which flips nothing.
+    bits = np.add.outer(np.arange(0, points, 8), BIT_ORDER)
+    rows, columns, weights = (np.pad(table, ((0, 7), (0, 0)))[bits] for table in taps(radius, points))
     offsets = rows * width + columns
-    bits = (1 << np.arange(points) % 8).astype(np.uint32)
-    groups = np.arange(0, points, 8)
+    interpolated = offsets[..., 0] != offsets[..., 3]
 
-    def inside(positions: np.ndarray, length: int) -> np.ndarray:
-        index = np.arange(length)
-        leaves = (index < -positions.min(1, keepdims=True)) | (
-            index >= length - positions.max(1, keepdims=True)
-        )
-        return ~np.bitwise_or.reduceat(leaves * bits[:, None] * _word((1, 1, 1, 1)), groups)
-
-    on_pixel = limits(coding, step, dtype, 0.0)
-    between_pixels = limits(coding, step, dtype, _TIE_WIDTH[dtype.name])
-    flipped_planes = [coding.negative_flips, (0, 1, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1)]
+    coarsener = _COARSENER[dtype.name]
+    # The sigmoid's only tie is at zero. On whole pixels, scaling by a power of two is exact.
+    rounds = (interpolated | (math.frexp(step)[0] != 0.5)) & (not coding.signed_zero)
+    tie_width = np.spacing(dtype.type(coarsener)).item() / 2
+    (slope, intercept), (other_slope, other_intercept) = coding.lines[0], coding.lines[-1]
+    rounder = 1.5 / float(np.finfo(dtype).eps)
+    curve = np.array([slope / step, intercept, other_slope / step, other_intercept, coding.top, rounder])
+    with np.errstate(over="ignore"):
+        curves = (curve + np.multiply.outer(rounds * coarsener, [0, 1, 0, 1, 1, 0])).astype(dtype)
+        biases = (interpolated * (tie_width * step * coding.signed_zero)).astype(dtype)
     return Plan(
         offsets=offsets,
         weights=weights.astype(dtype),
-        limits=np.where(offsets[:, :1] == offsets[:, 3:], on_pixel, between_pixels),
-        flips=np.outer(bits, [_word(planes) for planes in flipped_planes]),
-        at_zero=np.bitwise_or.reduceat(bits * _word(coding.at_zero), groups),
-        row_masks=inside(rows, height),
-        column_masks=inside(columns, width),
+        biases=biases,
+        curves=curves,
+        row_masks=_inside(rows, height),
+        column_masks=_inside(columns, width),
+        at_zero=((1 << bits % 8) * (bits < points) * _word(coding.at_zero)).sum(axis=1).astype(np.uint32),
+        negative_flips=_word(coding.negative_flips),
+        signed_zero=255 * coding.signed_zero,
         reach=int(np.abs(columns).max()),
         halo=int(np.abs(offsets).max() + 15) // 16 * 16,
     )
 
 
-def _word(planes: tuple[int, int, int, int]) -> np.uint32:
-    return np.array(planes, np.uint8).view(np.uint32)[0]
+def _inside(positions: np.ndarray, length: int) -> np.ndarray:
+    """For each group and each place along an axis, the bits of the neighbours whose taps stay on the axis."""
+    index = np.arange(length)
+    stays = (index >= -positions.min(-1, keepdims=True)) & (index < length - positions.max(-1, keepdims=True))
+    return (stays * (15 << 4 * np.arange(8))[:, None]).sum(axis=1).astype(np.uint32)
+
+
+def _word(planes: Planes) -> int:
+    return int.from_bytes(bytes(planes), "little")
