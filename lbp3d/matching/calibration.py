@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lbp3d.errors import InputError
-from lbp3d.matching.features import COLOR, GEOMETRY, Features, streams_of, take
+from lbp3d.matching.features import COLOR, GEOMETRY, Features, color_kind_of, streams_of, take
 from lbp3d.matching.fusion import compare, fuse_depth
 from lbp3d.matching.scoring import Scoring, StreamScoring
 
@@ -54,9 +54,10 @@ def fit_scoring(
         if base or len(people) < 2 * _MIN_COHORT_PEOPLE
         else max(len(people) // 2, len(people) - _TRIAL_PEOPLE)
     )
+    color_kind = base.color_kind if base and COLOR not in features else color_kind_of(features)
     features = {name: features[name] for name in streams_of(features)}
     trial = _trial(features, labels, people[: len(people) - spare][:_TRIAL_PEOPLE])
-    streams = {name: (base or Scoring()).stream(name) for name in features}
+    streams = {name: StreamScoring() for name in features} | (base.streams if base else {})
     if spare:
         rows = np.flatnonzero(np.isin(labels, people[-spare:]))
         for name in features.keys() - {COLOR}:
@@ -66,7 +67,8 @@ def fit_scoring(
         strangers = scores[~trial.same]
         streams[name] = replace(streams[name], strangers=(float(strangers.mean()), float(strangers.std())))
     depth = {name: scores for name, scores in similarities.items() if name != COLOR} or similarities
-    return _fit_fusion(Scoring(streams), depth, trial.same)
+    scoring = _fit_fusion(Scoring(streams), depth, trial.same)
+    return replace(scoring, color_kind=color_kind, witness=base.witness if base else "")
 
 
 def _trial(features: Features, labels: np.ndarray, people: np.ndarray) -> _Trial:

@@ -1,8 +1,9 @@
 """What is compared: one row of numbers a face for each stream."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
+from zlib import crc32
 
 import numpy as np
 
@@ -16,6 +17,7 @@ Features = dict[str, np.ndarray]
 GEOMETRY = "geometry"
 COLOR = "color"
 COLOR_QUALITY = "color.quality"
+COLOR_KIND = "color.kind"
 
 _BATCH = 32
 
@@ -58,13 +60,31 @@ def describe(
     return concatenate([_describe_batch(model, batch, color, embedder) for batch in batches])
 
 
-def describe_color(faces: Sequence["Face"], embedder: Any = None) -> Features:
+def describe_color(model: "Model", faces: Sequence["Face"], embedder: Any = None) -> Features:
+    """Colour by `embedder`, else by the model's colour network, else by the built-in features."""
     from lbp3d import color
 
+    if embedder is None and COLOR in model.networks:
+        images = [face.render(model.recipe) for face in faces]
+        black = np.zeros((model.recipe.size, model.recipe.size, 3), np.uint8)
+        rows = _embed(model, [i._replace(color=black) if i.color is None else i for i in images])[COLOR]
+    else:
+        rows = np.stack([color.describe(face, embedder) for face in faces]).astype(np.float32)
     return {
-        COLOR: np.stack([color.describe(face, embedder) for face in faces]).astype(np.float32),
+        COLOR: rows,
         COLOR_QUALITY: np.array([[color.quality(face)] for face in faces], np.float32),
+        COLOR_KIND: np.full((len(faces), 1), color_kind(model, embedder), np.uint32),
     }
+
+
+def color_kind(model: "Model", embedder: Any) -> int:
+    """A number for what makes the colour features. Those of two kinds cannot be compared."""
+    own = model.fingerprint if COLOR in model.networks else "built-in"
+    return crc32((own if embedder is None else embedder.fingerprint).encode())
+
+
+def color_kind_of(features: Features) -> int:
+    return int(features[COLOR_KIND].max()) if COLOR_KIND in features else 0
 
 
 def _describe_batch(model: "Model", faces: Sequence[Any], color: bool, embedder: Any) -> Features:
@@ -73,9 +93,11 @@ def _describe_batch(model: "Model", faces: Sequence[Any], color: bool, embedder:
 
     if isinstance(faces[0], FaceImage):
         return _embed(model, faces)
-    features = _embed(model, [face.render(model.recipe) for face in faces]) if model.networks else {}
+    features = {}
+    if model.networks.keys() - {COLOR}:
+        features = _embed(model, [replace(face, color=None).render(model.recipe) for face in faces])
     features[GEOMETRY] = np.stack([geometry.describe(face) for face in faces])
-    return features | describe_color(faces, embedder) if color else features
+    return features | describe_color(model, faces, embedder) if color else features
 
 
 def _embed(model: "Model", images: Sequence["FaceImage"]) -> Features:

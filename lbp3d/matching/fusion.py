@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbp3d.matching.features import COLOR, COLOR_QUALITY, Features, streams_of
-from lbp3d.matching.normalization import against_cohort, against_gallery
+from lbp3d.matching.features import COLOR, COLOR_QUALITY, Features, color_kind_of, streams_of
+from lbp3d.matching.normalization import against_cohort, against_gallery, is_informative
 from lbp3d.matching.scoring import Scoring
 
 # Between strangers' colour and depth scores: colour is aligned by depth, and shading follows shape.
@@ -23,7 +23,7 @@ def compare(scoring: Scoring, probes: Features, enrolled: Features) -> dict[str,
     """(Q, N) similarities of each stream that both sides have, normalised by its cohort if it has one."""
     similarities = {}
     for name in streams_of(probes):
-        if name not in enrolled:
+        if name not in enrolled or (name == COLOR and color_kind_of(probes) != color_kind_of(enrolled)):
             continue
         scores = scoring.similarity(name, probes[name], enrolled[name])
         if scoring.stream(name).cohort is not None:
@@ -54,10 +54,7 @@ def fuse(
     scores = fuse_depth(scoring, similarities, labels, typical)
     if color is None:
         return scores
-    probe_quality, enrolled_quality = (
-        side.get(COLOR_QUALITY, np.ones((len(side[COLOR]), 1))) for side in (probes, enrolled)
-    )
-    return _add_color(scoring, scores, color, probe_quality, enrolled_quality[:, 0], labels, typical)
+    return _add_color(scoring, scores, color, probes, enrolled, labels, typical)
 
 
 def fuse_depth(
@@ -73,6 +70,8 @@ def fuse_depth(
         name: against_gallery(scores, others, people, scoring.stream(name).strangers)
         for name, scores in similarities.items()
     }
+    informative = [is_informative(people, scoring.stream(name).strangers) for name in streams]
+    weights = weights * informative if any(informative) else weights
     spread = np.sqrt(scoring.correlation * weights.sum() ** 2 + (1 - scoring.correlation) * weights @ weights)
     return Scores(np.tensordot(weights / spread, list(streams.values()), 1).astype(np.float32), streams)
 
@@ -87,21 +86,28 @@ def _add_color(
     scoring: Scoring,
     depth: Scores,
     similarities: np.ndarray,
-    probe_quality: np.ndarray,
-    enrolled_quality: np.ndarray,
+    probes: Features,
+    enrolled: Features,
     labels: np.ndarray,
     typical: np.ndarray,
 ) -> Scores:
     """Mix colour in by the worse quality of each pair, in a way that keeps strangers' spread at 1."""
-    stream = scoring.stream(COLOR)
-    seen = enrolled_quality > 0
-    weight = stream.weight * np.minimum(probe_quality, enrolled_quality)
+    prior = scoring.stream(COLOR).strangers if scoring.color_kind == color_kind_of(probes) else None
+    seen = _color_quality(enrolled) > 0
+    others, people = _others(depth.fused, labels, typical & seen)
+    weight = np.minimum(_color_quality(probes)[:, None], _color_quality(enrolled))
+    weight *= scoring.stream(COLOR).weight * is_informative(people, prior)
+
+    def standardised(others: np.ndarray) -> np.ndarray:
+        return np.where(seen, against_gallery(similarities, others, people, prior), 0)
 
     def mix(color: np.ndarray) -> np.ndarray:
         return (depth.fused + weight * color) / np.sqrt(1 + weight**2 + 2 * _COLOR_CORRELATION * weight)
 
-    def standardised(by: np.ndarray) -> np.ndarray:
-        return against_gallery(similarities, *_others(by, labels, typical & seen), stream.strangers) * seen
+    # Colour may change who the best candidate is, and so who the others are.
+    color = standardised(_others(mix(standardised(others)), labels, typical & seen)[0])
+    return Scores(mix(color), depth.streams | {COLOR: color})
 
-    color = standardised(mix(standardised(depth.fused)))
-    return Scores(mix(color).astype(np.float32), depth.streams | {COLOR: color})
+
+def _color_quality(features: Features) -> np.ndarray:
+    return features.get(COLOR_QUALITY, np.ones((len(features[COLOR]), 1), np.float32))[:, 0]

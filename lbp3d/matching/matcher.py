@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lbp3d.matching.features import Enrolled, Features, take
+from lbp3d.errors import InputError
+from lbp3d.matching.features import COLOR, GEOMETRY, Enrolled, Features, streams_of, take
 from lbp3d.matching.fusion import Scores, fuse
 from lbp3d.matching.scoring import DEFAULT_FALSE_MATCH_RATE
 
 if TYPE_CHECKING:
+    from lbp3d.matching.shortlist import Index
     from lbp3d.model import Model
 
 __all__ = ["Candidate", "Identification", "Matcher", "Scores"]
@@ -18,6 +20,10 @@ __all__ = ["Candidate", "Identification", "Matcher", "Scores"]
 # Two people who both pass the threshold, and are closer than this, are too alike to choose between.
 _AMBIGUITY = 0.25
 _BLOCK = 256
+# A search of more scans than this re-checks only the best few, beside a sample that shows how strangers score.
+_SHORTLIST_ABOVE = 128
+_SHORTLIST = 48
+_SAMPLE = 48
 
 
 class Candidate(NamedTuple):
@@ -74,14 +80,36 @@ class Matcher:
         self, probe: Features, *, top: int = 5, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
     ) -> Identification:
         """Rank the people for one probe, and decide."""
-        scores = self.scores(probe)
-        names, fused = self.enrolled.names, scores.fused[0]
-        ranked = np.argsort(-fused, kind="stable")[:top]
-        candidates = [Candidate(names[column], float(fused[column])) for column in ranked]
-        named = self.decide(scores, false_match_rate)[0] >= 0
-        return Identification(
-            candidates[0].name if named else None, candidates, self.threshold(false_match_rate)
-        )
+        if top < 1:
+            raise InputError(f"top must be at least 1, not {top}")
+        people, scores = self._search(probe, top)
+        ranked = np.argsort(-scores.fused[0], kind="stable")[:top]
+        candidates = [Candidate(self.enrolled.names[people[at]], float(scores.fused[0, at])) for at in ranked]
+        identity = candidates[0].name if self.decide(scores, false_match_rate)[0] >= 0 else None
+        return Identification(identity, candidates, self.threshold(false_match_rate))
+
+    def _search(self, probe: Features, top: int) -> tuple[np.ndarray, Scores]:
+        """At least `top` people, and their scores."""
+        labels, people = self.enrolled.labels, len(self.enrolled.names)
+        if self._index is None or top >= people > _SAMPLE:
+            return np.arange(people), self.scores(probe)
+        sample = self._first_scans[np.linspace(0, people - 1, max(_SAMPLE, top)).astype(int)]
+        rows = np.union1d(sample, self._index.nearest(probe, min(max(_SHORTLIST, top), len(labels))))
+        scores = fuse(self.scoring, probe, take(self._features, rows), labels[rows], np.isin(rows, sample))
+        return np.unique(labels[rows]), _by_person(scores, labels[rows])
+
+    @cached_property
+    def _index(self) -> "Index | None":
+        networks = [name for name in streams_of(self._features) if name not in (GEOMETRY, COLOR)]
+        if not networks or len(self.enrolled.labels) <= _SHORTLIST_ABOVE:
+            return None
+        from lbp3d.matching.shortlist import Index
+
+        return Index(self._features, {name: self.scoring.stream(name).weight for name in networks})
+
+    @cached_property
+    def _first_scans(self) -> np.ndarray:
+        return np.unique(self.enrolled.labels, return_index=True)[1]
 
     @cached_property
     def _features(self) -> Features:

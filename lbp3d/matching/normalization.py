@@ -21,6 +21,11 @@ def against_cohort(scores: np.ndarray, probes: np.ndarray, enrolled: np.ndarray)
     return ((scores - probes[:, :1]) / probes[:, 1:] + (scores - enrolled[:, 0]) / enrolled[:, 1]) / 2
 
 
+def is_informative(people: int, prior: tuple[float, float] | None) -> bool:
+    """With no calibration, fewer than two other people say nothing about how strangers score."""
+    return prior is not None or people >= 2
+
+
 def against_gallery(
     scores: np.ndarray, others: np.ndarray, people: int, prior: tuple[float, float] | None
 ) -> np.ndarray:
@@ -29,13 +34,12 @@ def against_gallery(
     `others` marks the scores that belong to `people` people who are presumably not the probe. `prior` is the
     calibrated mean and spread of strangers' scores. This is the predictive distribution of a normal sample
     with a conjugate prior, so a small gallery leans on the prior and gives more cautious scores.
-    With no prior, fewer than two others say nothing, and every score is 0.
     """
+    if not is_informative(people, prior):
+        return np.zeros_like(scores)
     level_weight, spread_weight = (_PRIOR_PEOPLE_FOR_LEVEL, _PRIOR_PEOPLE_FOR_SPREAD) if prior else (0.0, 0.0)
     prior_level, prior_spread = prior or (0.0, 0.0)
     freedom = spread_weight + max(people - 1, 0)
-    if freedom == 0:
-        return np.zeros_like(scores)
     count = np.maximum(others.sum(1, keepdims=True), 1)
     mean = np.sum(scores, axis=1, where=others, keepdims=True) / count
     squares = people * np.sum((scores - mean) ** 2, axis=1, where=others, keepdims=True) / count

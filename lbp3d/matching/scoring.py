@@ -43,12 +43,14 @@ class Scoring:
         tail: (a, b) such that strangers' fused scores exceed a + b·z as often as a normal deviate exceeds z.
         witness: a stream that must pass the threshold by itself too, because the others cannot be trusted
             with strangers. Empty for none.
+        color_kind: which colour features the colour stream was calibrated on.
     """
 
     streams: dict[str, StreamScoring] = field(default_factory=dict)
     correlation: float = 1.0
     tail: tuple[float, float] = (0.0, 1.0)
     witness: str = ""
+    color_kind: int = 0
 
     def stream(self, name: str) -> StreamScoring:
         return self.streams.get(name, StreamScoring())
@@ -108,6 +110,7 @@ class Scoring:
     def to_arrays(self) -> dict[str, np.ndarray]:
         """A flat dict of numeric arrays; `from_arrays` undoes it."""
         arrays: dict[str, Any] = {"correlation": self.correlation, "tail": self.tail}
+        arrays["color_kind"] = self.color_kind
         for name, stream in self.streams.items():
             arrays |= {f"{name}.{key}": getattr(stream, key) for key in ("weight", "cohort", "strangers")}
             arrays[f"{name}.witness"] = 1 if name == self.witness else None
@@ -124,6 +127,7 @@ class Scoring:
             float(arrays["correlation"]),
             _pair(arrays["tail"]),
             next((name for name in names if f"{name}.witness" in arrays), ""),
+            int(arrays.get("color_kind", 0)),
         )
 
 

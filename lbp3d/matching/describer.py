@@ -1,0 +1,101 @@
+"""From what the user has to features, the same way for enrolled scans and for probes."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from lbp3d import __version__
+from lbp3d.errors import InputError
+from lbp3d.face.surface import Face
+from lbp3d.files import PathLike
+from lbp3d.matching.features import Features, color_kind, describe, describe_color
+from lbp3d.model import Model
+from lbp3d.pipeline import Reading, Source, load_face, load_image, source_name
+
+# A list or tuple is a clip: frames of one person, which are fused into one face.
+Shot = Source | Sequence[Source]
+
+
+def frames_of(shot: Shot) -> list[Any]:
+    return list(shot) if isinstance(shot, list | tuple) else [shot]
+
+
+def shot_name(shot: Shot) -> str:
+    frames = frames_of(shot)
+    return source_name(frames[0]) if frames else "the clip"
+
+
+class Describer:
+    """A model, with the way that scans are read. `color_model` implies `color`."""
+
+    def __init__(
+        self,
+        model: Model | PathLike | None = None,
+        *,
+        color: bool = False,
+        color_model: Any = None,
+        camera: Any = None,
+        depth_scale: float | None = None,
+    ) -> None:
+        self._model, self._color_model = model, color_model
+        self.color = color or color_model is not None
+        self.reading = Reading(camera, depth_scale, self.color)
+
+    @cached_property
+    def model(self) -> Model:
+        return self._model if isinstance(self._model, Model) else Model.load(self._model)
+
+    @cached_property
+    def embedder(self) -> Any:
+        if not isinstance(self._color_model, str | os.PathLike):
+            return self._color_model
+        from lbp3d.color import OnnxEmbedder
+
+        return OnnxEmbedder(self._color_model)
+
+    def loaded(self) -> "Describer":
+        """Load the models now, so that a fault in one is not blamed on every scan."""
+        _ = self.model, self.embedder
+        return self
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        """What must be equal for saved features to be reused. Geometry and colour features are code."""
+        made_by = {"model": f"{__version__} {self.model.fingerprint} {self.model.scoring.fingerprint}"}
+        if self.color:
+            made_by["color"] = f"{__version__} {color_kind(self.model, self.embedder)}"
+        return made_by
+
+    def require_faces(self) -> None:
+        if self.loaded().model.recipe.aligned:
+            raise InputError(
+                "this model was trained on aligned images, so it knows only its own classes; "
+                "use it with `identify` and no gallery, or choose another model"
+            )
+
+    def face(self, shot: Shot) -> Face:
+        frames = frames_of(shot)
+        if len(frames) == 1:
+            return load_face(frames[0], self.reading)
+        from lbp3d.face.clip import fuse_frames
+
+        return fuse_frames(map(self._frame, frames))
+
+    def _frame(self, source: Source) -> Any:
+        return source if isinstance(source, Face) else self.reading.read(source)
+
+    def features(self, shot: Shot) -> Features:
+        """One row of each stream."""
+        if not self.model.recipe.aligned:
+            return self.describe([self.face(shot)], self.color)
+        if len(frames := frames_of(shot)) != 1:
+            raise InputError(f"{shot_name(shot)}: aligned images cannot be fused; give them one at a time")
+        return self.describe([load_image(frames[0], self.model.recipe, self.reading)], self.color)
+
+    def describe(self, faces: Sequence[Any], color: bool) -> Features:
+        embedder = self.embedder if color else None
+        return self.model.scoring.with_baselines(describe(self.model, faces, color=color, embedder=embedder))
+
+    def describe_color(self, faces: Sequence[Face]) -> Features:
+        return describe_color(self.model, faces, self.embedder)
