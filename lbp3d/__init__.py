@@ -22,6 +22,7 @@ _HOMES = {
     "normalize": "face.normalize",
     "read_scan": "readers",
     "regional_histograms": "descriptors",
+    "verify": "matching.verification",
 }
 __all__ = list(_HOMES)
 
