@@ -13,8 +13,13 @@ from lbp3d.errors import InputError
 from lbp3d.files import PathLike
 from lbp3d.readers import is_scan_file
 
-MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
+_MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
 _ARRANGE = "arrange scans as FOLDER/<person>/<scan files>, or list them in a CSV manifest"
+
+
+def is_dataset(path: Path) -> bool:
+    """Whether a path is a folder, or is named as a manifest is."""
+    return path.is_dir() or path.suffix.lower() in _MANIFEST_SUFFIXES
 
 
 def open_dataset(path: PathLike) -> Dataset:
@@ -22,9 +27,9 @@ def open_dataset(path: PathLike) -> Dataset:
     root = Path(path)
     if not root.exists():
         raise InputError(f"{root}: no such folder or file; check the path")
+    if not is_dataset(root):
+        raise InputError(f"{root}: is not a dataset; {_ARRANGE}")
     if not root.is_dir():
-        if root.suffix.lower() not in MANIFEST_SUFFIXES:
-            raise InputError(f"{root}: is not a dataset; {_ARRANGE}")
         return read_manifest(root)
     if (root / "manifest.csv").is_file():
         return read_manifest(root / "manifest.csv")

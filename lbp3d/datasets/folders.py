@@ -41,7 +41,7 @@ def _has_a_mesh_and_frames_each(dataset: Dataset) -> bool:
 
 
 def _superfaces(dataset: Dataset) -> Dataset:
-    """Florence SuperFaces has no known file names, so its colour frames are told from depth by their headers."""
+    """Florence SuperFaces has no known file names, so its colour frames are known by their headers."""
     entries = [
         Entry(entry.path, entry.person, {"kind": "frame" if entry.path.suffix.lower() == ".png" else "mesh"})
         for entry in dataset.entries

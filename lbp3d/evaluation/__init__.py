@@ -1,0 +1,1 @@
+"""Measuring recognition: metrics of scores, trials of a gallery, and their reports."""

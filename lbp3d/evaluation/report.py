@@ -1,0 +1,106 @@
+"""A trial as one HTML file, with no script and nothing fetched from elsewhere."""
+
+import base64
+import io
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, StrictUndefined
+from matplotlib.colors import LightSource
+from matplotlib.figure import Figure
+from PIL import Image
+
+from lbp3d import __version__
+from lbp3d.evaluation import plots
+from lbp3d.evaluation.described import Scans
+from lbp3d.evaluation.metrics import cmc, error_curve, ranks, split_scores
+from lbp3d.evaluation.summary import headline, tables
+from lbp3d.evaluation.trial import FUSED, Trial
+from lbp3d.face.surface import FaceImage
+from lbp3d.pipeline import attempt
+from lbp3d.recipe import Recipe
+
+CMC_LENGTH = 20
+_TEMPLATE = Path(__file__).parents[1] / "data" / "report.html"
+_PICTURE = Recipe(112, 1.6)
+_MOST_ERRORS, _MOST_FAILURES = 12, 200
+
+
+def cmc_of(trial: Trial) -> Figure:
+    members, length = trial.truth >= 0, min(CMC_LENGTH, len(trial.people))
+    return plots.cmc_figure(
+        {name: cmc(ranks(scores, trial.truth)[members], length) for name, scores in trial.scores.items()}
+    )
+
+
+def render(trial: Trial, summary: dict[str, Any], by: str, scans: Scans) -> str:
+    curves = {name: error_curve(*split_scores(scores, trial.truth)) for name, scores in trial.scores.items()}
+    figures = {
+        "CMC curves": cmc_of(trial),
+        "DET curves": plots.det_figure(curves),
+        "Score distributions": plots.distribution_figure(
+            *split_scores(trial.scores[FUSED], trial.truth), trial.threshold
+        ),
+    }
+    enrolled = {
+        entry.person: entry.path for entry in reversed(trial.gallery) if entry.path not in trial.failures
+    }
+
+    @cache
+    def picture(path: Path | None) -> str | None:
+        image = attempt(partial(scans.image, recipe=_PICTURE), path) if path else None
+        return _address(_shaded(image.depth), "png") if isinstance(image, FaceImage) else None
+
+    template = Environment(autoescape=True, undefined=StrictUndefined).from_string(
+        _TEMPLATE.read_text("utf-8")
+    )
+    return template.render(
+        version=__version__,
+        protocol=summary.get("protocol"),
+        headline=headline(summary),
+        tables=tables(summary, by),
+        figures={name: _address(plots.encoded(figure, "svg"), "svg+xml") for name, figure in figures.items()},
+        errors=worst_errors(trial)[:_MOST_ERRORS],
+        picture=picture,
+        enrolled=enrolled,
+        failures=list(trial.failures.values())[:_MOST_FAILURES],
+        failure_count=len(trial.failures),
+    )
+
+
+def worst_errors(trial: Trial) -> list[dict[str, Any]]:
+    """Probes that were given a wrong name, then those ranked wrongly; the surest mistakes first."""
+    fused, truth = trial.scores[FUSED], trial.truth
+    places = ranks(fused, truth)
+    misnamed = (trial.named >= 0) & (trial.named != truth)
+    errors = []
+    for row in np.flatnonzero(misnamed | (np.isfinite(places) & (places > 1))):
+        rival = np.nanargmax(np.where(np.arange(fused.shape[1]) == truth[row], np.nan, fused[row]))
+        ranked = np.isfinite(places[row])
+        errors.append(
+            {
+                "probe": trial.probes[row],
+                "named": bool(misnamed[row]),
+                "rank": int(places[row]) if ranked else None,
+                "own_score": float(fused[row, truth[row]]) if ranked else None,
+                "rival": trial.people[rival],
+                "rival_score": float(fused[row, rival]),
+            }
+        )
+    return sorted(
+        errors, key=lambda error: (not error["named"], (error["own_score"] or 0) - error["rival_score"])
+    )
+
+
+def _address(data: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+
+
+def _shaded(depth: np.ndarray) -> bytes:
+    step = _PICTURE.mm_per_pixel
+    light = LightSource(315, 60).hillshade(-np.nan_to_num(depth, nan=np.nanmax(depth)), dx=step, dy=step)
+    buffer = io.BytesIO()
+    Image.fromarray(np.where(np.isnan(depth), 32, 245 * light).astype(np.uint8)).save(buffer, "PNG")
+    return buffer.getvalue()

@@ -1,0 +1,142 @@
+"""Every probe against a gallery, scored and decided as `identify` would."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from lbp3d.datasets import Entry
+from lbp3d.errors import InputError
+from lbp3d.evaluation.described import Described, Scans
+from lbp3d.limits import MAX_EVALUATED_PAIRS
+from lbp3d.matching.features import Enrolled, take
+from lbp3d.matching.matcher import Matcher
+from lbp3d.matching.scoring import DEFAULT_FALSE_MATCH_RATE
+from lbp3d.model import Model
+
+FUSED = "fused"
+_HELD_OUT_FOLDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Scores and decisions, from which every figure follows.
+
+    Attributes:
+        people: the columns, with those whose every gallery scan failed.
+        scores: (probes, people) for the fusion and then each stream; NaN where a scan failed.
+        named: for each probe the column that it was named as, or -1.
+        as_stranger: for each probe, 1 if it was given a name by a gallery that lacked its person, 0 if it
+            was not, and NaN if that was not tried.
+    """
+
+    people: list[str]
+    probes: Sequence[Entry]
+    scores: dict[str, np.ndarray]
+    named: np.ndarray
+    as_stranger: np.ndarray
+    threshold: float
+    false_match_rate: float
+    gallery: Sequence[Entry] = ()
+    failures: dict[Path, InputError] = field(default_factory=dict)
+
+    @cached_property
+    def truth(self) -> np.ndarray:
+        return columns_of((probe.person for probe in self.probes), self.people)
+
+    @cached_property
+    def failed(self) -> np.ndarray:
+        return np.isnan(self.scores[FUSED]).all(axis=1)
+
+
+def columns_of(persons: Iterable[str], people: Sequence[str]) -> np.ndarray:
+    """Each person's place among the people, or -1 for a stranger."""
+    column = {name: number for number, name in enumerate(people)}
+    return np.array([column.get(person, -1) for person in persons], int)
+
+
+def run_trial(
+    gallery: Sequence[Entry] | Enrolled,
+    probes: Sequence[Entry],
+    scans: Scans,
+    false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
+) -> Trial:
+    """Enrol the gallery, unless that is done, and identify the probes. Nothing is written."""
+    persons = [probe.person for probe in probes]
+    entries = () if isinstance(gallery, Enrolled) else gallery
+    people = list(gallery.names) if isinstance(gallery, Enrolled) else sorted({e.person for e in entries})
+    _check(persons, people)
+    enrolled, failures = (gallery, {}) if isinstance(gallery, Enrolled) else _enroll(entries, scans)
+    seen = scans.describe(probes)
+    if not len(seen.rows):
+        raise InputError(f"none of the {len(probes):,} probes could be used; see the reasons above")
+
+    matcher = Matcher(scans.describer.model, enrolled)
+    found, columns = matcher.scores(seen.features), columns_of(enrolled.names, people)
+    scores = {}
+    for name, values in ({FUSED: found.fused} | found.streams).items():
+        scores[name] = np.full((len(probes), len(people)), np.nan, np.float32)
+        scores[name][np.ix_(seen.rows, columns)] = values
+    named = np.full(len(probes), -1)
+    named[seen.rows] = np.append(columns, -1)[matcher.decide(found, false_match_rate)]
+
+    as_stranger = np.full(len(probes), np.nan)
+    if (is_stranger := columns_of(persons, people) < 0).any():
+        tried = seen.rows[is_stranger[seen.rows]]
+        as_stranger[tried] = named[tried] >= 0
+    else:
+        own = columns_of(persons, enrolled.names)[seen.rows]
+        as_stranger[seen.rows] = _named_when_held_out(
+            scans.describer.model, enrolled, seen, own, false_match_rate
+        )
+    threshold = matcher.threshold(false_match_rate)
+    return Trial(
+        people,
+        probes,
+        scores,
+        named,
+        as_stranger,
+        threshold,
+        false_match_rate,
+        entries,
+        failures | seen.failures,
+    )
+
+
+def _enroll(entries: Sequence[Entry], scans: Scans) -> tuple[Enrolled, dict[Path, InputError]]:
+    features, rows, failures = scans.describe(entries)
+    if not len(rows):
+        raise InputError(f"none of the {len(entries):,} gallery scans could be used; see the reasons above")
+    names, labels = np.unique([entries[row].person for row in rows], return_inverse=True)
+    return Enrolled(names.tolist(), labels, features), failures
+
+
+def _check(probes: Sequence[str], people: Sequence[str]) -> None:
+    if len(probes) * len(people) > MAX_EVALUATED_PAIRS:
+        raise InputError(
+            f"{len(probes):,} probes × {len(people):,} people is past the limit of {MAX_EVALUATED_PAIRS:,} "
+            "pairs; evaluate the probes in parts"
+        )
+    if not set(probes) & set(people):
+        example = f" (such as {probes[0]!r} and {people[0]!r})" if probes and people else ""
+        raise InputError(f"the probes and the gallery have no person in common{example}; name them alike")
+
+
+def _named_when_held_out(
+    model: Model, enrolled: Enrolled, probes: Described, own: np.ndarray, false_match_rate: float
+) -> np.ndarray:
+    """Make strangers by taking a tenth of the people at a time out of the gallery.
+
+    They are scored anew, since scores and threshold both depend on who is enrolled.
+    """
+    named = np.full(len(own), np.nan)
+    for fold in range(_HELD_OUT_FOLDS):
+        kept, tried = enrolled.labels % _HELD_OUT_FOLDS != fold, (own >= 0) & (own % _HELD_OUT_FOLDS == fold)
+        if kept.any() and tried.any():
+            others, labels = np.unique(enrolled.labels[kept], return_inverse=True)
+            names = [enrolled.names[label] for label in others]
+            matcher = Matcher(model, Enrolled(names, labels, take(enrolled.features, kept)))
+            named[tried] = matcher.decide(matcher.scores(take(probes.features, tried)), false_match_rate) >= 0
+    return named
