@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lbp3d.synthetic.fields import smoothstep
+from lbp3d.synthetic.fields import FieldMixer, smoothstep
 from lbp3d.synthetic.morphable import FIRST_EYE_VERTEX, NOSE_TIP, FaceModel
 
 # The usual hairline's height above the nose tip, by degrees around the head from the front.
@@ -26,6 +26,10 @@ class Anatomy:
         self.triangles = _visible_triangles(points, model.triangles)
         self.normals = _normals(points, model.triangles)
         self.follow = follows_head(points)
+        self.locks = FieldMixer(points, [(7, length, 12) for length in np.linspace(8, 25, 32)])
+        self.manners = FieldMixer(points, [(22, 22, 22)] * 32)
+        # The broadest modes stand in for changes of weight and age. They leave the nose tip in place.
+        self.drifts = model.identity[:12] - model.identity[:12, NOSE_TIP, None]
         self.chest = np.flatnonzero(y + 0.35 * (z + 95) < -160)
         # Both halves of the face share these coordinates, so a field over them is symmetric.
         self.folded = np.stack([np.hypot(x, 6), y, z], -1)

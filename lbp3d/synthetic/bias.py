@@ -4,7 +4,8 @@ import numpy as np
 
 from lbp3d.geometry.camera import Camera
 from lbp3d.jit import fast_kernel
-from lbp3d.synthetic.fields import blur
+from lbp3d.synthetic.fields import smoothstep
+from lbp3d.synthetic.noise import blur
 from lbp3d.synthetic.sensors import Sensor
 
 _F = np.float32
@@ -19,8 +20,11 @@ def respond(
         biased += _F(sensor.dark_bias) * (1 - reflectance)
     if sensor.concavity:
         head = np.clip(depth, sensor.distance - 60, sensor.distance + 160)
-        around = np.roll(blur(head, sensor.hollow / sensor.pixel), round(sensor.shade / sensor.pixel), axis=1)
-        biased += _F(sensor.concavity) * np.clip(head - around, -1.5, 14)
+        biased += _F(sensor.concavity) * np.clip(head - blur(head, sensor.hollow / sensor.pixel), -1.5, 12)
+    if sensor.shade:
+        pixels = round(sensor.shade_width / sensor.pixel) or 1
+        slope = (depth - np.roll(depth, pixels, axis=1)) / _F(abs(pixels) * sensor.pixel)
+        biased += _F(sensor.shade) * smoothstep(slope, 0.5, 1.7)
     traits = np.array([camera.fx, camera.cx, camera.cy, sensor.slope_bias, *sensor.bounce], _F)
     _apply_slant(depth, traits, biased, light)
     return biased, light

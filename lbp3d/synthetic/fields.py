@@ -1,11 +1,11 @@
-"""Smooth random fields, and the blur that makes them."""
+"""Smooth random fields in space."""
 
 from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lbp3d.jit import fast_kernel
+from lbp3d.synthetic.morphable import blend
 
 _SIDE = 64
 _CELLS_A_FEATURE = 4.0
@@ -59,56 +59,14 @@ def smoothstep(values: np.ndarray, start: float, end: float) -> np.ndarray:
     return part * part * (3 - 2 * part)
 
 
-def _taps(sigma: float) -> np.ndarray:
-    reach = int(2.5 * sigma + 0.5)
-    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1, dtype=np.float32) / np.float32(max(sigma, 0.1))) ** 2)
-    return taps / taps.sum()
+class FieldMixer:
+    """Random fields over fixed points, mixed from a few drawn in advance, which is many times quicker."""
 
+    def __init__(self, points: np.ndarray, sizes: list[tuple[float, ...]]) -> None:
+        rng = np.random.default_rng(0)
+        self._fields = np.stack([random_field(points, size, rng) for size in sizes])
 
-def blur(image: np.ndarray, sigma: float) -> np.ndarray:
-    """A Gaussian blur of a float32 image that releases the GIL."""
-    taps = _taps(sigma)
-    return _convolve(image, taps, taps)
-
-
-def random_image(shape: tuple[int, ...], grain: ArrayLike, rng: np.random.Generator) -> np.ndarray:
-    """Values from N(0, 1), correlated over `grain` pixels: one number, or down and across."""
-    down, across = (taps / np.sqrt(taps @ taps) for taps in map(_taps, np.broadcast_to(grain, 2).tolist()))
-    height, width = shape[0] + len(down) - 1, shape[1] + len(across) - 1
-    white = _bell_shaped(rng.bit_generator.random_raw((height * width + 1) // 2).view(np.uint32))
-    smooth = _convolve(white[: height * width].reshape(height, width), down, across)
-    return np.ascontiguousarray(smooth[len(down) // 2 :, len(across) // 2 :][: shape[0], : shape[1]])
-
-
-@fast_kernel
-def _bell_shaped(words: np.ndarray) -> np.ndarray:
-    # The sum of four random bytes is near enough to Gaussian, and much quicker to draw.
-    values = np.empty(len(words), np.float32)
-    for i in range(len(words)):
-        word = words[i]
-        total = (word & 255) + ((word >> 8) & 255) + ((word >> 16) & 255) + (word >> 24)
-        values[i] = np.float32(np.int32(total) - 510) * np.float32(1 / 147.8)
-    return values
-
-
-@fast_kernel
-def _convolve(image: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
-    height, width = image.shape
-    reach = len(across) // 2
-    result = np.zeros((height, width), np.float32)
-    line = np.empty(width + 2 * reach, np.float32)
-    inner = line[reach : reach + width]
-    for row in range(height):
-        line[:] = 0
-        for k in range(len(down)):
-            tap, source = down[k], image[min(max(row + k - len(down) // 2, 0), height - 1)]
-            for column in range(width):
-                inner[column] += tap * source[column]
-        for k in range(reach):
-            line[k], line[reach + width + k] = inner[0], inner[width - 1]
-        target = result[row]
-        for k in range(len(across)):
-            tap, shifted = across[k], line[k : k + width]
-            for column in range(width):
-                target[column] += tap * shifted[column]
-    return result
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        weights = np.zeros(len(self._fields))
+        weights[rng.integers(len(weights), size=3)] = rng.standard_normal(3)
+        return blend(np.zeros_like(self._fields[0]), self._fields, weights / np.linalg.norm(weights))

@@ -48,7 +48,7 @@ def draw_hairstyle(rng: np.random.Generator) -> Hairstyle:
         sweep=rng.normal(0, 0.3 if fringed else 0.06),
         curl=rng.uniform(0.08, 0.3),
         length=rng.uniform(90, 300) if long and not bald else 0,
-        opening=rng.uniform(40, 80),
+        opening=rng.uniform(46, 88),
         reflectance=rng.uniform(0.15, 1),
         lightness=rng.uniform(0.2, 0.75) ** 2,
     )
@@ -64,7 +64,7 @@ def grow(
 ) -> np.ndarray:
     """The vertices of a bare head of this `shape`, under hair and a beard `beard` millimetres thick."""
     grown = vertices.copy()
-    locks = random_field(anatomy.points, (7, rng.uniform(8, 25), 12), rng)
+    locks = anatomy.locks.draw(rng)
     cheeks = rng.random() < 0.7  # Otherwise a moustache and a goatee.
     cut = np.array([*style[:5], style.reflectance, beard, cheeks, *style.color], np.float32)
     _grow(grown, shape, anatomy.normals, anatomy.scalp, locks, cut)

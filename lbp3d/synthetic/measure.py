@@ -8,7 +8,7 @@ from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.raster import rasterize
 from lbp3d.jit import fast_kernel
 from lbp3d.synthetic.bias import respond
-from lbp3d.synthetic.fields import blur, random_image
+from lbp3d.synthetic.noise import blur, random_image
 from lbp3d.synthetic.mesh import grid_triangles
 from lbp3d.synthetic.sensors import Sensor
 
@@ -31,9 +31,11 @@ def measure(
         blurred = blur(biased, sensor.blur)
     if sensor.stripes:
         blurred += rng.normal(0, sensor.stripes, (shape[0], 1)).astype(_F)
-    jitter = random_image(shape, sensor.grain, rng)
-    ripples = random_image(shape, np.array(sensor.ripple_size) / sensor.pixel, rng)
-    patches = random_image(shape, _PATCH / sensor.pixel, rng)
+    jitter = random_image(shape, sensor.grain, sensor.grain, rng)
+    ripples = random_image(
+        shape, sensor.ripple_size[0] / sensor.pixel, sensor.ripple_size[1] / sensor.pixel, rng
+    )
+    patches = random_image(shape, _PATCH / sensor.pixel, _PATCH / sensor.pixel, rng)
     patch_level = NormalDist().inv_cdf(1 - sensor.holes) if sensor.holes > 1e-9 else 99
     noise = (sensor.noise, sensor.dimming, sensor.hair_noise, sensor.ripple, sensor.distance)
     traits = np.array([*noise, sensor.faintest, sensor.flying, sensor.spikes, patch_level], _F)
@@ -44,7 +46,7 @@ def measure(
     if sensor.baseline:
         _cast_shadows(reading, depth, _F(sensor.baseline * camera.fx))
     if sensor.ragged:
-        reading = _stray(reading, *(random_image(shape, 1.0, rng) * _F(sensor.ragged) for _ in range(2)))
+        reading = _stray(reading, *(random_image(shape, 1.0, 1.0, rng) * _F(sensor.ragged) for _ in range(2)))
     reading[reading > reach] = np.nan
     if sensor.facet:
         reading = _facets(reading, max(sensor.facet / sensor.pixel, 1), rng)

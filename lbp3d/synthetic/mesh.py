@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +18,19 @@ COLUMNS = 10
 
 
 class Mesh(NamedTuple):
+    """The first `closed` triangles enclose a solid, anticlockwise from outside, so their backs never show."""
+
     vertices: np.ndarray
     triangles: np.ndarray
+    closed: int = 0
 
 
 def join(meshes: Sequence[Mesh]) -> Mesh:
-    starts = np.cumsum([0] + [len(mesh.vertices) for mesh in meshes[:-1]]).tolist()
+    starts = accumulate((len(mesh.vertices) for mesh in meshes[:-1]), initial=0)
     triangles = [mesh.triangles + start for mesh, start in zip(meshes, starts, strict=True)]
-    return Mesh(np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(triangles))
+    return Mesh(
+        np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(triangles), meshes[0].closed
+    )
 
 
 @cache

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lbp3d.jit import fast_kernel
 from lbp3d.synthetic.anatomy import Anatomy
 from lbp3d.synthetic.fields import random_field, smoothstep
 from lbp3d.synthetic.hair import Hairstyle, draw_hairstyle
@@ -14,7 +15,6 @@ from lbp3d.synthetic.morphable import NOSE_TIP, FaceModel, blend
 # millimetres, of the symmetric bumps that take each person out of it.
 _BUMPS = ((32.0, 1.1), (13.0, 0.5))
 _LOPSIDEDNESS = (26.0, 0.45)
-_DRIFTING_MODES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,7 @@ class Person:
 
     vertices: np.ndarray
     shape: np.ndarray
+    chest: np.ndarray  # How far it lies from the mean person's.
     skin: np.ndarray
     hairstyle: Hairstyle
     bearded: bool
@@ -48,23 +49,28 @@ def draw_person(model: FaceModel, anatomy: Anatomy, rng: np.random.Generator, *,
     vertices[:, FOLLOW] = anatomy.follow
     vertices[:, REFLECTANCE] = 1 - 0.4 * brows - 0.45 * anatomy.eyes
     vertices[:, TRANSLUCENCY] = anatomy.translucency
-    person = Person(vertices, shape, skin, draw_hairstyle(rng), rng.random() < 0.25, rng.random())
+    chest = (shape[anatomy.chest] - anatomy.points[anatomy.chest]).mean(0)
+    person = Person(vertices, shape, chest, skin, draw_hairstyle(rng), rng.random() < 0.25, rng.random())
     if color:  # Last, so that colour changes nothing else about the person.
         vertices[:, COLOR] = _complexion(anatomy, skin, brows, rng)
     return person
 
 
 def shape_of_the_day(
-    person: Person, model: FaceModel, expression: np.ndarray, rng: np.random.Generator
+    person: Person, model: FaceModel, anatomy: Anatomy, expression: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """The head with these weights of the blend shapes, and the small changes that time makes."""
     shape = blend(person.shape, model.expression, expression)
     if expression.max() > 0.3:  # The model has one smile for everyone; people have many.
-        shape += (shape - person.shape) * (0.2 * random_field(person.shape, 22, rng)[:, :3])
-    modes = model.identity[:_DRIFTING_MODES]
-    drift = rng.normal(0, rng.uniform(0, 0.1), len(modes))
-    shape = blend(shape, modes, drift)
-    return shape - (drift @ modes[:, NOSE_TIP]).astype(np.float32)
+        _vary(shape, person.shape, anatomy.manners.draw(rng))
+    return blend(shape, anatomy.drifts, rng.normal(0, rng.uniform(0, 0.1), len(anatomy.drifts)))
+
+
+@fast_kernel
+def _vary(shape: np.ndarray, neutral: np.ndarray, manner: np.ndarray) -> None:
+    for i in range(len(shape)):
+        for axis in range(3):
+            shape[i, axis] += (shape[i, axis] - neutral[i, axis]) * np.float32(0.2) * manner[i, axis]
 
 
 def _complexion(

@@ -53,15 +53,27 @@ def clothes(shift: np.ndarray, rng: np.random.Generator) -> list[Mesh]:
     return [sheet(part * build + lift, color, reflectance, roughness=0.1) for part in grids]
 
 
-def mouth(neutral: np.ndarray, moving: np.ndarray) -> list[Mesh]:
-    """Teeth and the dark behind them, from the landmarks at rest and in the expression."""
+@cache
+def _insides() -> tuple[Mesh, np.ndarray]:
+    """Teeth and the dark behind them and the eyes, and which of four anchors each vertex hangs from."""
     x = np.linspace(-27, 27, 7)
-    arch = np.stack([x, 0 * x, -8 - x * x / 36], -1) + neutral[_UPPER_LIP]
-    upper = arch + np.array([[0, 10, -1], [0, -2.5, 0]])[:, None]
-    lower = arch + np.array([[0, -2, -3], [0, -13, -4]])[:, None] + 0.8 * (moving[_CHIN] - neutral[_CHIN])
-    hollow = np.stack([upper[0], upper[1] - (0, 0, 22), lower[0] - (0, 0, 16), lower[1]])
+    arch = np.stack([x, 0 * x, -8 - x * x / 36], -1)
+    upper, lower = arch + np.array([[[0, 10, -1], [0, -2.5, 0]], [[0, -2, -3], [0, -13, -4]]])[:, :, None]
+    hollow = np.stack([upper[0], upper[1] - (0, 0, 22), lower[0] - (0, 0, 16), lower[1]]) - (0, 0, 2)
+    socket = np.array([[(-16, y, -12), (16, y, -12)] for y in (-10, 10)])
     teeth = [sheet(row, (0.85, 0.82, 0.72), 0.8, follow=1) for row in (upper, lower)]
-    return [*teeth, sheet(hollow - (0, 0, 2), (0.2, 0.05, 0.05), 0.3, follow=1)]
+    dark = [sheet(grid, (0.2, 0.05, 0.05), 0.3, follow=1) for grid in (hollow, socket, socket)]
+    return join(teeth + dark), np.repeat([0, 1, 0, 1, 2, 3], [14, 14, 14, 14, 4, 4])
+
+
+def inside_head(neutral: np.ndarray, moving: np.ndarray) -> Mesh:
+    """What shows through the lips and lids, from the landmarks at rest and in the expression."""
+    (vertices, triangles, _), anchor = _insides()
+    jaw = neutral[_UPPER_LIP] + 0.8 * (moving[_CHIN] - neutral[_CHIN])
+    anchors = np.array([neutral[_UPPER_LIP], jaw, *neutral[_EYES].reshape(2, 6, 3).mean(1)])
+    vertices = vertices.copy()
+    vertices[:, :3] += anchors[anchor]
+    return Mesh(vertices, triangles)
 
 
 def glasses(landmarks: np.ndarray, half_width: float, rng: np.random.Generator) -> list[Mesh]:

@@ -5,7 +5,7 @@ import numpy as np
 from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.raster import rasterize
 from lbp3d.jit import fast_kernel
-from lbp3d.synthetic.fields import blur
+from lbp3d.synthetic.noise import blur
 from lbp3d.synthetic.mesh import COLOR, COLUMNS, FOLLOW, REFLECTANCE, Mesh
 
 _NEAREST = 100.0
@@ -18,7 +18,7 @@ def render(
     projected = np.empty((len(mesh.vertices), (COLUMNS if color else COLOR.start) - 1), np.float32)
     lens = np.array([camera.fx, camera.fy, camera.cx, camera.cy], np.float32)
     _project(mesh.vertices, head.astype(np.float32), body.astype(np.float32), lens, projected)
-    layers = rasterize(projected, mesh.triangles, shape)
+    layers = rasterize(projected, _facing(projected, mesh.triangles, mesh.closed), shape)
     layers[..., 0] = -1 / layers[..., 0]
     return layers
 
@@ -48,6 +48,18 @@ def _place(vertices: np.ndarray, i: int, head: np.ndarray, body: np.ndarray, axi
     with_head = head[axis, 0] * x + head[axis, 1] * y + head[axis, 2] * z + head[axis, 3]
     with_body = body[axis, 0] * x + body[axis, 1] * y + body[axis, 2] * z + body[axis, 3]
     return with_body + vertices[i, FOLLOW] * (with_head - with_body)
+
+
+@fast_kernel
+def _facing(projected: np.ndarray, triangles: np.ndarray, closed: int) -> np.ndarray:
+    kept, count = np.empty_like(triangles), 0
+    for i in range(len(triangles)):
+        a, b, c = np.uint32(triangles[i, 0]), np.uint32(triangles[i, 1]), np.uint32(triangles[i, 2])
+        x, y = projected[a, 0], projected[a, 1]
+        turn = (projected[b, 0] - x) * (projected[c, 1] - y) - (projected[c, 0] - x) * (projected[b, 1] - y)
+        kept[count, 0], kept[count, 1], kept[count, 2] = a, b, c
+        count += (turn < 0) | (i >= closed)  # With no branch, which would be mispredicted.
+    return kept[:count]
 
 
 def add_wall(layers: np.ndarray, camera: Camera, wall: np.ndarray) -> None:

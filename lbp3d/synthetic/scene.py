@@ -52,13 +52,14 @@ def dress(
     # Habits show in only some scans, or a network would learn them in place of the face.
     style = person.hairstyle if rng.random() < settings.same_hair else hair.draw_hairstyle(rng)
     bearded = person.bearded if rng.random() < settings.same_hair**0.5 else rng.random() < 0.25
-    beard = 1 + rng.exponential(4) if bearded else 0
+    beard = 1 + rng.exponential(5) if bearded else 0
     landmarks = shape[anatomy.landmarks]
     half_width = np.abs(landmarks[_TEMPLES, 0]).mean()
-    head = Mesh(hair.grow(person.vertices, shape, anatomy, style, min(beard, 18), rng), anatomy.triangles)
-    clothes = props.clothes((shape[anatomy.chest] - anatomy.points[anatomy.chest]).mean(0), rng)
+    vertices = hair.grow(person.vertices, shape, anatomy, style, min(beard, 22), rng)
+    head = Mesh(vertices, anatomy.triangles, closed=len(anatomy.triangles))
+    clothes = props.clothes(person.chest, rng)
     head.vertices[anatomy.chest, REFLECTANCE:] = clothes[0].vertices[0, REFLECTANCE:]
-    parts = [head, *clothes, *props.mouth(person.shape[anatomy.landmarks], landmarks)]
+    parts = [head, *clothes, props.inside_head(person.shape[anatomy.landmarks], landmarks)]
     if style.length:
         parts.append(hair.curtain(style, half_width, rng))
     if rng.random() < (0.6 if person.eyesight < settings.glasses else 0.1 * settings.glasses):
@@ -88,5 +89,5 @@ def draw_wall(distance: float, rng: np.random.Generator) -> np.ndarray:
 
 def draw_distortion(rng: np.random.Generator) -> np.ndarray:
     """A slight stretch and shear: errors of calibration, and motion under a rolling shutter."""
-    spread = [[0.003, 0.006, 0.025], [0.002, 0.003, 0.025], [0.002, 0.006, 0.015]]
+    spread = [[0.003, 0.006, 0.038], [0.002, 0.003, 0.038], [0.002, 0.006, 0.015]]
     return np.eye(3) * rng.normal(1, 0.005) + rng.normal(0, spread)

@@ -22,7 +22,8 @@ class Sensor(NamedTuple):
         bounce: points across and down to a wall or desk. Surfaces that face it read this much too far.
         concavity, hollow: the share by which hollows of this width read too deep, from light that
             bounces within them.
-        shade: moves that error sideways, as into the half-shadow of the nose under a lamp to one side.
+        shade, shade_width: the emitter sits to one side, so the far side of the nose and other steep
+            slopes is lit only indirectly, and reads this much too far. The width's sign gives the side.
         penetration: how much too far the eyes read, as light enters them.
         dark_bias: how much too far a black surface reads.
         faintest: the least returned light that gives a reading; facing skin returns 1.
@@ -57,6 +58,7 @@ class Sensor(NamedTuple):
     concavity: float = 0
     hollow: float = 9
     shade: float = 0
+    shade_width: float = 0
     penetration: float = 0
     dark_bias: float = 0
     flying: float = 0
@@ -96,7 +98,7 @@ def draw_sensor(
     if name == "tof":
         step = (1.0, 4.0, 8.0)[rng.multinomial(1, (0.22, 0.68, 0.1)).argmax()]
         doubling = step == 4 and rng.random() < 0.75
-        bearing = rng.choice([0, np.pi, np.pi / 2], p=[0.4, 0.4, 0.2]) + rng.normal(0, 0.4)
+        bearing = np.pi * (0, 0, 1, 1, 0.5)[rng.integers(5)] + rng.normal(0, 0.4)
         traits = {
             "blur": between(0.4, 1.1),
             "noise": between(0.6, 1.8) * max(metres, 0.8) ** 0.5,
@@ -105,18 +107,19 @@ def draw_sensor(
             "ripple": between(0.1, 0.5) + sometimes(0.35, 0.8),
             "ripple_size": (between(4, 14), between(3, 8)),
             "stripes": sometimes(0.6, 0.7),
-            "bounce": tuple(sometimes(0.5, 14) * np.array([np.cos(bearing), np.sin(bearing)])),
-            "shade": sometimes(0.35, 10) * -np.cos(bearing),
+            "bounce": tuple(sometimes(0.5, 11) * np.array([np.cos(bearing), np.sin(bearing)])),
+            "shade": sometimes(0.65, 9) / max(metres, 0.7) ** 1.5,
+            "shade_width": np.copysign(between(4, 11), np.cos(bearing)),
             "hollow": between(4, 13),
             "penetration": between(0, 11),
-            "faintest": 0.06 * rng.random() ** 2.5 * metres**2,
+            "faintest": 0.05 * rng.random() ** 3 * metres**2,
             "hair_noise": between(0, 1.5),
             "step": step * (2 if doubling and distance > 1024 else 1),
             "step_growth": int(doubling),
             "slope_bias": between(0, 18),
             "concavity": between(0, 0.7),
             "dark_bias": between(-3, 5),
-            "flying": min(between(0.2, 1.5), 1),
+            "flying": min(between(0.3, 2.5), 1),
             "holes": sometimes(0.1, 0.03),
             "spikes": sometimes(0.3, 0.002),
         }
@@ -165,7 +168,7 @@ def draw_sensor(
             "faintest": 0.3 * rng.random() ** 2,
             "hair_noise": between(0.5, 3),
             "dark_bias": between(-1, 3),
-            "baseline": sometimes(0.5, 100) * rng.choice([-1, 1]),
+            "baseline": sometimes(0.5, 100) * (-1, 1)[rng.integers(2)],
             "holes": sometimes(0.2, 0.015),
             "penetration": between(-1, 4),
             "facet": between(3, 8),

@@ -20,7 +20,13 @@ from lbp3d.synthetic.render import add_wall, photograph, render
 from lbp3d.synthetic.sensors import Sensor, draw_sensor
 from lbp3d.synthetic.settings import Settings
 
-FACELESS = ("room", "box", "ball", "body", "back of head", "hands")
+# The least and the most yaw and pitch of heads that show no face.
+_TURNED_AWAY = {
+    "back of head": ((155, -20), (180, 20)),
+    "behind the ear": ((128, -15), (155, 15)),
+    "top of head": ((0, -108), (25, -85)),
+}
+FACELESS = ("room", "box", "ball", "body", "neck", "hands", *_TURNED_AWAY)
 _CROP = np.array([230, 270])  # The width and height of a crop about the head, in millimetres.
 _PERSON, _SCAN, _NO_FACE = range(3)  # Keep the random streams apart.
 
@@ -35,6 +41,7 @@ class Simulated:
         occluded: a hand or paper is before the face.
         truth: (H, W) depth of the whole scene, with no sensor's errors.
         head: the bare head, with its expression, in the face's frame.
+        distortion: (3, 3), the camera's slight stretch and shear about the nose tip, in the scan's axes.
     """
 
     scan: Scan
@@ -45,11 +52,12 @@ class Simulated:
     occluded: bool
     truth: np.ndarray
     head: Scan
+    distortion: np.ndarray
 
     def bare_depth(self) -> np.ndarray:
         """(H, W) true depth of the head with nothing on it or before it; NaN elsewhere."""
         assert self.scan.camera and self.head.points is not None and self.head.triangles is not None
-        points = self.head.points @ self.pose[:3, :3].T + self.pose[:3, 3]
+        points = self.head.points @ (self.distortion @ self.pose[:3, :3]).T + self.pose[:3, 3]
         return rasterize(self.scan.camera.project(points), self.head.triangles, self.truth.shape)[..., 0]
 
 
@@ -91,7 +99,7 @@ class Simulator:
         expression, weights = self._expressions.draw(
             rng, neutral=rng.random() >= settings.expressions or enrolling
         )
-        shape = shape_of_the_day(who, self.face_model, weights, rng)
+        shape = shape_of_the_day(who, self.face_model, self._anatomy, weights, rng)
         parts = [scene.dress(who, shape, self._anatomy, settings, rng)]
         occluded = rng.random() < settings.occlusion and not enrolling
         if occluded:
@@ -105,11 +113,12 @@ class Simulator:
             # The distortion is about the nose tip, so that the pose stays true.
             warp = pose_matrix(distortion, pose[:3, 3] - distortion @ pose[:3, 3])
             scan, truth = self._shoot(mesh, warp @ pose, warp @ body, studio, rng)
-            own_warp = (pose[:3, :3].T @ distortion @ pose[:3, :3]).astype(np.float32)
-            head = Scan(points=shape @ own_warp.T, triangles=self._anatomy.triangles)
+            head = Scan(points=shape, triangles=self._anatomy.triangles)
             scan = replace(scan, source=f"simulated person {person}, scan {index}")
             angles = tuple(placement.head.tolist())
-            clip.append(Simulated(scan, pose, angles, studio.sensor, expression, occluded, truth, head))
+            clip.append(
+                Simulated(scan, pose, angles, studio.sensor, expression, occluded, truth, head, distortion)
+            )
             placement = placement._replace(
                 position=placement.position + rng.normal(0, 1.2, 3),
                 head=placement.head + rng.normal(0, 0.8, 3),
@@ -119,11 +128,16 @@ class Simulator:
     def faceless(self, index: int) -> Scan:
         """A scene that shows no face. The kinds in `FACELESS` take turns."""
         rng, kind = self._rng(_NO_FACE, 0, index), FACELESS[index % len(FACELESS)]
-        yaw = rng.uniform(155, 205) if kind == "back of head" else rng.uniform(-40, 40)
-        studio = self._studio(np.array([yaw, *rng.normal(0, 8, 2)]), rng)
+        yaw, pitch = rng.uniform(*_TURNED_AWAY.get(kind, ((0, -12), (40, 12))))
+        studio = self._studio(np.array([yaw * rng.choice([-1, 1]), pitch, rng.normal(0, 8)]), rng)
         who = draw_person(self.face_model, self._anatomy, rng, color=self.settings.color)
-        if kind == "back of head":
+        if kind in _TURNED_AWAY:
             parts = [scene.dress(who, who.shape, self._anatomy, self.settings, rng)]
+        elif kind == "neck":
+            bust = scene.dress(who, who.shape, self._anatomy, self.settings, rng)
+            low = bust.vertices[:, 1] < who.shape[self._anatomy.landmarks, 1].min() + 5
+            bust = Mesh(bust.vertices, bust.triangles[low[bust.triangles].all(1)])
+            parts = [moved(bust, np.eye(3), (0, rng.uniform(100, 220), 0))]
         elif kind == "body":
             parts = props.clothes(np.array([0, rng.uniform(150, 400), 0]), rng)
         elif kind == "hands":
