@@ -31,7 +31,7 @@ class JointBayesian:
 
     @classmethod
     def fit(
-        cls, features: ArrayLike, labels: ArrayLike, *, prior: float = 0.5, iterations: int = 50
+        cls, features: ArrayLike, labels: ArrayLike, *, prior: float = 0.5, iterations: int = 30
     ) -> "JointBayesian":
         """Estimate both covariances by expectation-maximisation.
 
@@ -102,6 +102,11 @@ def _estimate(
     within_prior = sphere * np.trace(scatter) / (scans - people)
     between = (centres.T @ centres + imagined * between_prior) / (people + imagined)
     within = (scatter + imagined * within_prior) / (scans - people + imagined)
+    # A person's mean holds some of their own variation, which EM would be slow to take out.
+    basis, variances = _diagonalize(between, within)
+    between = (
+        within @ basis * np.maximum(variances - np.mean(1 / counts), variances / 20) @ (within @ basis).T
+    )
     for _ in range(iterations):
         basis, variances = _diagonalize(between, within)
         back = within @ basis
