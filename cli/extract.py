@@ -96,6 +96,8 @@ def _print(store: Path, summary: "Summary") -> None:
         f"{summary.added:,} extracted, {summary.unchanged:,} already there, {len(summary.failures):,} failed"
     )
     output.say(f"{store}: {views} of {scans} of {output.count(summary.people, 'person', 'people')} ({done})")
+    if summary.colorless:
+        output.note(f"Found no colour for {output.count(summary.colorless, 'scan')}; save it as X.color.png")
     if summary.absent:
         kept = output.count(summary.absent, "scan")
         output.note(f"The store also keeps {kept} from outside this dataset; --overwrite starts afresh")

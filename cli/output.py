@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeVar
@@ -10,6 +11,8 @@ from typing import Any, TypeVar
 import click
 
 Item = TypeVar("Item")
+
+_SECONDS_A_LINE = 30
 
 
 def printable(text: object) -> str:
@@ -83,9 +86,18 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 @contextmanager
 def progress_bar(total: int | None, label: str, unit: str = "scan") -> Iterator[Callable[[int], object]]:
-    """Yield a function that advances a bar by so many. The bar shows only on a terminal."""
+    """Yield a function that advances a bar by so many. A log gets a line now and then instead."""
     if not sys.stderr.isatty() or (total is not None and total <= 1):
-        yield lambda done: None
+        done, told = 0, time.monotonic()
+
+        def advance(more: int) -> None:
+            nonlocal done, told
+            done += more
+            if time.monotonic() - told > _SECONDS_A_LINE:
+                told = time.monotonic()
+                note(f"{label or 'Done'}: {done:,}{f' of {total:,}' if total else ''} {unit}s")
+
+        yield advance
         return
     from tqdm import tqdm
 

@@ -1,5 +1,6 @@
 """The connection to a Dask cluster, with its faults told in one line."""
 
+import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
@@ -29,10 +30,14 @@ class Cluster:
             ) from error
 
     def __enter__(self) -> "Cluster":
+        # When a scheduler dies, Dask logs tracebacks of its own shutting down.
+        self._log = logging.getLogger("distributed.client")
+        self._was_silent, self._log.disabled = self._log.disabled, True
         return self
 
     def __exit__(self, *_: object) -> None:
         self._client.close()
+        self._log.disabled = self._was_silent
 
     def submitter(self, function: Callable) -> Callable:
         """A function that starts `function(item)` on some worker, and returns its future."""

@@ -18,7 +18,8 @@ from lbp3d.files import PathLike
 from lbp3d.limits import MAX_SCAN_BYTES
 from lbp3d.parallel import ordered_map
 from lbp3d.pipeline import AS_SAVED, Reading, attempt, load_face, load_image, stack_images
-from lbp3d.readers import contents
+from lbp3d.readers import companion_files, contents
+from lbp3d.readers.cameras import camera_file
 from lbp3d.recipe import Recipe
 from lbp3d.store_writer import StoreWriter
 
@@ -41,11 +42,16 @@ EXPRESSIONS = 6
 
 @dataclass
 class Summary:
-    """What a run did. `absent` scans are in the store from earlier runs, but were not given to this one."""
+    """What a run did, and what the store now holds.
+
+    `absent` scans are there from earlier runs, but were not given to this one.
+    `colorless` scans had no colour, although it was asked for.
+    """
 
     added: int = 0
     unchanged: int = 0
     absent: int = 0
+    colorless: int = 0
     failures: dict[Path, InputError] = field(default_factory=dict)
     people: int = 0
     scans: int = 0
@@ -65,17 +71,14 @@ def digest_of(path: Path, reading: Reading) -> str:
     with contents.reading(path):
         contents.check_file(path, MAX_SCAN_BYTES)
         # A camera file counts by its contents, below, so that the way its path is spelled does not.
-        camera = None if _camera_file(reading) else reading.camera
+        camera = None if reading.camera is not None and camera_file(reading.camera, path) else reading.camera
         digest = hashlib.sha256(f"{camera!r} {reading.depth_scale and float(reading.depth_scale)}".encode())
-        for file in (path, *filter(None, [_camera_file(reading)])):
+        for file in (path, *companion_files(path, camera=reading.camera, color=reading.color)):
+            if not file.is_file() or file.stat().st_size > MAX_SCAN_BYTES:
+                continue  # The reader will refuse it.
             with file.open("rb") as opened:
                 digest.update(hashlib.file_digest(opened, "sha256").digest())
     return digest.hexdigest()
-
-
-def _camera_file(reading: Reading) -> Path | None:
-    is_file = isinstance(reading.camera, str | os.PathLike) and Path(reading.camera).is_file()
-    return Path(reading.camera) if is_file else None
 
 
 def extract_scan(path: Path, recipe: Recipe, reading: Reading, rotate: bool, expressions: int) -> Extracted:
@@ -95,6 +98,14 @@ def extract_scan(path: Path, recipe: Recipe, reading: Reading, rotate: bool, exp
     images += [with_expression(face, rng).render(recipe, rotation) for rotation in turns]
     numbers = [0] * len(rotations) + list(range(1, expressions + 1))
     return Extracted(digest, stack_images(images), rotations + turns, numbers, face.to_record())
+
+
+def _moved_from(twins: list[str], person: str, writer: StoreWriter) -> str | None:
+    """Take from the saved scans with the same bytes one that was copied, moved or given to `person`."""
+    for index in reversed(range(len(twins))):
+        if writer.saved[twins[index]].name == person or not Path(twins[index]).exists():
+            return twins.pop(index)
+    return None
 
 
 def extract(
@@ -127,7 +138,7 @@ def extract(
     # Not resolved: two links to one file, in the folders of two people, are two scans.
     pending = {os.path.abspath(entry.path): entry for entry in entries}  # noqa: PTH100
     given = set(pending)
-    if scheduler and (camera := _camera_file(reading)):
+    if scheduler and reading.camera is not None and (camera := camera_file(reading.camera, Path())):
         reading = replace(reading, camera=camera.absolute())
 
     def run(function: Callable, sources: list[str]) -> Iterable:
@@ -148,9 +159,9 @@ def extract(
         for source, digest in run(partial(digest_of, reading=reading), known):
             if isinstance(digest, InputError):
                 continue
-            # The same bytes under a new path are a scan that was moved, or given to another person.
-            moved = elsewhere[digest].pop() if source not in writer.saved and elsewhere[digest] else None
-            if writer.keep(source, pending[source].person, digest, formerly=moved):
+            person = pending[source].person
+            moved = None if source in writer.saved else _moved_from(elsewhere[digest], person, writer)
+            if writer.keep(source, person, digest, formerly=moved):
                 summary.unchanged += 1
                 on_scan(pending.pop(source), None)
 
@@ -163,6 +174,7 @@ def extract(
                 writer.add(source, entry.person, **result._asdict())
                 summary.added += 1
             on_scan(entry, summary.failures.get(Path(entry.path)))
+    summary.colorless = sum(reading.color and "color" not in scan.arrays for scan in writer.saved.values())
     summary.absent = len(writer.saved.keys() - given)
     summary.people = len({scan.name for scan in writer.saved.values()})
     summary.scans, summary.views = len(writer.saved), sum(scan.views for scan in writer.saved.values())

@@ -58,9 +58,8 @@ def kind_of(path: PathLike) -> str | None:
 
 
 def _kind(file: h5py.File) -> str | None:
-    name = file.attrs.get("format")
-    known = isinstance(name, str) and name in ("lbp3d store", "lbp3d gallery", "lbp3d model")
-    return name.removeprefix("lbp3d ") if known else None
+    name = get_text(file, "format") if "format" in file.attrs else None
+    return next((kind for kind in ("store", "gallery", "model") if name == f"lbp3d {kind}"), None)
 
 
 @contextmanager
@@ -103,7 +102,10 @@ def _danger(file: h5py.File) -> str | None:
         objects += len(group)  # This also ends the walk of a group that holds itself.
         if objects > MAX_OBJECTS:
             return f"it holds more than {MAX_OBJECTS:,} objects"
-        for name in group:
+        # Asked for the names in order, as `for name in group` does, HDF5 crashes on a damaged index.
+        names: list[bytes] = []
+        group.id.links.iterate(names.append, order=h5py.h5.ITER_NATIVE)
+        for name in map(bytes.decode, names):
             if not isinstance(group.get(name, getlink=True), h5py.HardLink):
                 return f"{name!r} is a link to somewhere else"
             member = group[name]
@@ -171,12 +173,23 @@ def create(path: PathLike, kind: str, version: int, *, private: bool = False) ->
         if not private and Path(path).exists():
             shutil.copymode(path, scratch)
         with NewFile(sink, path) as file:
-            file.attrs.update(format=f"lbp3d {kind}", version=version)
+            set_texts(file, format=f"lbp3d {kind}")
+            file.attrs["version"] = version
             try:
                 yield file
             finally:
                 file.check()
         file.check()
+
+
+def set_texts(owner: h5py.HLObject, **texts: str) -> None:
+    """Save attributes at a fixed width. A plain str has no checksum, and damage to it can hang HDF5."""
+    owner.attrs.update({name: text_array([text]).reshape(()) for name, text in texts.items()})
+
+
+def get_text(owner: h5py.HLObject, name: str) -> str:
+    text = owner.attrs[name]
+    return text.decode(errors="surrogateescape") if isinstance(text, bytes) else str(text)
 
 
 def text_array(texts: Iterable[str]) -> np.ndarray:

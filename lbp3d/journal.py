@@ -25,7 +25,7 @@ class Journal:
         self._lock = threading.Lock()
         self._end = 0
         self._file = path.open("a+b", buffering=0)
-        start = self.read(0, len(_SIGNATURE))
+        start = self.read(0, len(_SIGNATURE)).rstrip(b"\0")  # A power cut may leave zeros.
         if not _SIGNATURE.startswith(start):
             self._file.close()
             raise InputError(f"{path}: is in the way, and not a journal of this lbp3d; move it or delete it")

@@ -14,6 +14,7 @@ from lbp3d.face.surface import Face, FaceImage
 from lbp3d.files import PathLike
 from lbp3d.parallel import ordered_map
 from lbp3d.readers import read_scan
+from lbp3d.readers.cameras import CameraLike
 from lbp3d.recipe import Recipe
 from lbp3d.scan import Scan
 
@@ -25,7 +26,7 @@ Result = TypeVar("Result")
 class Reading:
     """How files are read: the options of `read_scan`."""
 
-    camera: Any = None
+    camera: CameraLike | None = None
     depth_scale: float | None = None
     color: bool = False
 

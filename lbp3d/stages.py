@@ -19,7 +19,7 @@ from lbp3d.recipe import Recipe
 from lbp3d.scan import Scan
 from lbp3d.streams import descriptor_codes
 
-_SIDE, _GAP, _CAPTION, _COLUMNS = 256, 8, 26, 4
+_SIDE, _GAP, _CAPTION, _COLUMNS = 256, 8, 26, 5
 _BLANK = (32, 32, 36)
 _FORMATS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".pdf")
 _FINE = Recipe(128, 1.6)
@@ -131,9 +131,9 @@ def check_picture_name(path: PathLike) -> None:
 
 
 def save_sheet(panels: Sequence[Panel], path: PathLike) -> None:
-    """Write the panels side by side, numbered, in rows of four or five."""
+    """Write the panels side by side, numbered, in one row or two."""
     check_picture_name(path)
-    columns = min(len(panels), _COLUMNS + (len(panels) % _COLUMNS == 1))
+    columns = len(panels) if len(panels) <= _COLUMNS else -(-len(panels) // 2)
     width, height = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
     sheet = Image.new("RGB", (columns * width + _GAP, -(-len(panels) // columns) * height), "white")
     draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(14)

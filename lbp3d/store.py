@@ -19,6 +19,7 @@ from lbp3d.recipe import Recipe
 
 KIND, VERSION = "store", 1
 DESCRIPTORS = ("3dlbp", "sigmoid")
+_DEPTH = {"depth", "measured", *DESCRIPTORS}
 _BLOCK_BYTES = 8 << 20
 
 
@@ -66,8 +67,8 @@ class Store:
                 f"{path}: is not finished; rerun the command that makes it, which goes on from there"
             )
         with hdf5.open_checked(path, KIND, VERSION) as file:
-            self.recipe = Recipe.from_json(file.attrs["recipe"])
-            self.settings: dict[str, Any] = dict(json.loads(file.attrs["settings"]))
+            self.recipe = Recipe.from_json(hdf5.get_text(file, "recipe"))
+            self.settings: dict[str, Any] = dict(json.loads(hdf5.get_text(file, "settings")))
             self.names, self.sources, self.digests = (
                 hdf5.read_texts(self._table(file, name)) for name in ("names", "sources", "digests")
             )
@@ -81,8 +82,10 @@ class Store:
             self._arrays = {
                 name: self._map(name, file[name], *row)
                 for name, row in row_types(self.recipe).items()
-                if name in file.attrs["arrays"].split()
+                if name in hdf5.get_text(file, "arrays").split()
             }
+            if self._arrays.keys() - {"faces"} not in (_DEPTH, _DEPTH | {"color"}, {"color"}):
+                raise hdf5.damaged(path, KIND, "it lacks some of its images")
             self._checksums = {name: int(file[name].attrs["crc32"]) for name in self._arrays}
 
     def _table(self, file: h5py.File, name: str) -> np.ndarray:

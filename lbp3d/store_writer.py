@@ -4,7 +4,6 @@ HDF5 cannot append safely. So each new scan goes to a journal beside the store, 
 and the journal are merged into a new file, which takes the store's place in one step.
 """
 
-import glob
 import json
 import math
 import zlib
@@ -15,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 from numpy.typing import ArrayLike
 
 from lbp3d import hdf5
@@ -23,12 +21,14 @@ from lbp3d.errors import InputError
 from lbp3d.face.surface import Face, FaceImage
 from lbp3d.files import PathLike
 from lbp3d.journal import Journal
+from lbp3d.locking import sole_writer
 from lbp3d.parallel import ordered_map
 from lbp3d.recipe import Recipe
 from lbp3d.store import DESCRIPTORS, KIND, VERSION, Store, journal_path, row_types
 from lbp3d.streams import descriptor_codes
 
-_PIXELS_A_BATCH = 1 << 19
+_PIXELS_A_BATCH = 1 << 18
+_SLOW_BYTES = 10**9
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,7 @@ class StoreWriter:
     Args:
         settings: whatever else decides the contents, as plain JSON values. A rerun must give the same.
         overwrite: start afresh, and do not add to the store that is there.
-        notify: told in a line when there is a wait for another writer.
+        notify: told in a line when there is a wait: for another writer, or for a long merge.
     """
 
     def __init__(
@@ -86,7 +86,7 @@ class StoreWriter:
         if self.path.is_dir():
             raise InputError(f"{self.path}: is a folder; name a file, such as {self.path / 'store.h5'}")
         with ExitStack() as self._cleanup:
-            self._take_turn()
+            self._cleanup.enter_context(sole_writer(self.path, notify=self._notify))
             if self.path.exists() and not self._overwrite:
                 self._open_old_store()
             self._open_journal()
@@ -100,18 +100,6 @@ class StoreWriter:
             if failure is None or not any(scan.in_journal for scan in self.saved.values()):
                 self._journal.close()
                 self._journal.path.unlink()
-
-    def _take_turn(self) -> None:
-        target = self.path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(target.with_name(f".{target.name}.lock"), thread_local=False)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            self._notify(f"{self.path}: another run is writing it; waiting for that to end")
-            lock.acquire()
-        self._cleanup.callback(lock.release)
-        remove_scratch(target)
 
     def _open_old_store(self) -> None:
         old = self._old = self._cleanup.enter_context(Store(self.path))
@@ -259,9 +247,14 @@ class StoreWriter:
             "labels": np.repeat(np.array([names[scan.name] for scan in scans], "<i4"), views),
             "scans": np.repeat(np.arange(len(scans), dtype="<i4"), views),
         }
+        size = sum(
+            self._rows[key][0].itemsize * math.prod(self._shape(key, sum(views), len(scans))) for key in keys
+        )
+        if size > _SLOW_BYTES:
+            self._notify(f"{self.path}: writing {size / 1e9:.1f} GB")
         with hdf5.create(self.path, KIND, VERSION) as file:
-            file.attrs.update(recipe=self.recipe.to_json(), settings=json.dumps(self.settings))
-            file.attrs["arrays"] = " ".join(key for key in row_types(self.recipe) if key in keys)
+            hdf5.set_texts(file, recipe=self.recipe.to_json(), settings=json.dumps(self.settings))
+            hdf5.set_texts(file, arrays=" ".join(sorted(keys)))
             for key, table in tables.items():
                 file.create_dataset(key, data=table).attrs["crc32"] = zlib.crc32(table)
             datasets = {
@@ -283,12 +276,3 @@ class StoreWriter:
                 dataset.attrs["crc32"] = checksums[key]
             if self._old is not None:
                 self._old.close()
-
-
-def remove_scratch(path: PathLike) -> None:
-    """Delete what a killed merge left of the new file. Only the writer whose turn it is may call this."""
-    target = Path(path).resolve()
-    for scratch in target.parent.glob(
-        f".{glob.escape(target.stem)}.{'?' * 8}.partial{glob.escape(target.suffix)}"
-    ):
-        scratch.unlink(missing_ok=True)
