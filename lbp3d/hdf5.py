@@ -153,8 +153,8 @@ class NewFile(h5py.File):
     """An HDF5 file being written by `create`."""
 
     def __init__(self, sink: _Sink, path: PathLike) -> None:
-        # From format 1.8 on, HDF5 keeps checksums of its own structures.
-        super().__init__(sink, "w", libver=("v108", "v110"))
+        # From format 1.8 on, HDF5 keeps checksums of its own structures. Aligned data can be mapped.
+        super().__init__(sink, "w", libver=("v108", "v110"), alignment_interval=64)
         self._sink, self._path = sink, os.fspath(path)
 
     def check(self) -> None:

@@ -164,11 +164,9 @@ class Store:
         """Copies of the given views, in any order, as stacks. `color=False` skips reading colour."""
         rows = np.arange(*indices.indices(len(self))) if isinstance(indices, slice) else np.asarray(indices)
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
-        colors = self._arrays["color"].take(rows, axis=0) if color and self.has_color else None
+        colors = self._arrays["color"][rows] if color and self.has_color else None
         if self.has_depth:
-            return FaceImage(
-                *(self._arrays[name].take(rows, axis=0) for name in ("depth", "measured")), colors
-            )
+            return FaceImage(*(self._arrays[name][rows] for name in ("depth", "measured")), colors)
         shape = (*rows.shape, self.recipe.size, self.recipe.size)
         return FaceImage(np.full(shape, np.nan, np.float32), np.zeros(shape, bool), colors)
 

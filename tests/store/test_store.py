@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import h5py
@@ -52,6 +53,15 @@ def test_views_come_back_in_any_order(path):
     assert len(pickle.loads(pickle.dumps(store))) == 6
     with pytest.raises(InputError, match="holds no faces"):
         store.faces()
+
+
+def test_reading_a_view_takes_the_memory_of_a_view(path):
+    store = Store(write(path, [999]))
+    tracemalloc.start()
+    store.images([500])
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < store.array("depth").nbytes / 20 and store.array("depth").flags.aligned
 
 
 @pytest.mark.parametrize("points", [8, 16])
