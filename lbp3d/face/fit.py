@@ -14,11 +14,13 @@ from lbp3d.jit import fast_kernel
 IDENTITY_MODES, EXPRESSION_MODES = 20, 8
 
 # Each round's outlier distance in mm, and whether it may change the shape as well as the pose.
-_ROUNDS = np.array([(24, 0), (16, 0), (14, 1), (11, 1), (9, 1), (8, 1), (8, 1)], np.float32)
+_ROUNDS = np.array([(22, 0), (16, 1), (12, 1), (9, 1), (7, 1), (6, 1), (6, 1)], np.float32)
 # Errors are alike over about this many mm² of skin, and have about this variance there.
-_PATCH_AREA, _VARIANCE = 50.0, 3.0
+_PATCH_AREA, _VARIANCE = 120.0, 3.0
 # Surfaces that face the camera less squarely than this cosine are taken as unseen.
 _GRAZING = 0.15
+# Slanted surfaces read about this many mm × (1 − cos) too far, give or take the spread.
+_BIAS, _BIAS_SPREAD = 3.0, 3.5
 _POSE_TERMS = 7  # Three of rotation, three of translation, and the sensor's slope bias.
 
 
@@ -72,10 +74,12 @@ def _fit(
         for v in range(count):
             slope = -cosines[v] * (1 - cosines[v])
             gap = gaps[v] - bias * slope
-            inlier = abs(gap) < limit
+            # Hair, beards and hands all lie outside the skin, so that side is trusted less.
+            excess = gap / (0.75 * limit if gap > 0 else limit)
+            inlier = abs(excess) < 1
             # The square root of Tukey's biweight, times that of the evidence this point carries.
             evidence = np.sqrt(areas[v] * min(1.0, 2 * abs(cosines[v])) / (_PATCH_AREA * _VARIANCE))
-            trust[v] = weight = (1 - (gap / limit) ** 2) * evidence if inlier else 0.0
+            trust[v] = weight = (1 - excess**2) * evidence if inlier else 0.0
             for axis in range(3):
                 a, b = (axis + 1) % 3, (axis + 2) % 3
                 design[axis, v] = weight * (points[v, a] * normals[v, b] - points[v, b] * normals[v, a])
@@ -89,8 +93,8 @@ def _fit(
         for axis in range(3):
             system[axis, axis] += 1 / 0.1**2
             system[3 + axis, 3 + axis] += 1 / 6.0**2
-        system[6, 6] += 1 / 5.0**2
-        system[terms, 6] -= (bias - 3.0) / 5.0**2
+        system[6, 6] += 1 / _BIAS_SPREAD**2
+        system[terms, 6] -= (bias - _BIAS) / _BIAS_SPREAD**2
         for mode in range(free_modes):
             system[_POSE_TERMS + mode, _POSE_TERMS + mode] += 1
             system[terms, _POSE_TERMS + mode] -= weights[mode]

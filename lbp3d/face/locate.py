@@ -1,8 +1,4 @@
-"""Finding faces in one depth image.
-
-A small network looks at each place that sticks out, and says whether a nose is near, where, and how the
-head is turned. It looks again from where it pointed. The template is then fitted, and has to agree.
-"""
+"""Finding faces in one depth image: a network points at noses, and the fitted template has to agree."""
 
 from functools import cache
 from typing import NamedTuple
@@ -10,15 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lbp3d.face.fit import Fit, fit_template
-from lbp3d.face.patches import cut_patches, find_candidates, ray_frames
+from lbp3d.face.patches import find_candidates
+from lbp3d.face.pointer import Layers, follow, look
 from lbp3d.face.template import load_arrays, template
 from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.filters import despeckle
-from lbp3d.geometry.linear import dot_rows
 from lbp3d.geometry.rotation import pose_matrix
 
-OFFSET_UNIT = 25.0  # The network gives the way to the nose in units of this many mm.
-_LOOKS, _FOLLOWED, _DOUBT = 3, 96, -3.5
 _HEAD_RADIUS, _FITS_A_HEAD = 110.0, 3
 _SKIN_TOLERANCE = 6.0
 
@@ -40,13 +34,7 @@ def locate(clean: np.ndarray, camera: Camera, nose: np.ndarray | None = None) ->
     centres = find_candidates(clean, camera)
     if nose is not None:
         centres = np.vstack([nose, centres])
-    for _ in range(_LOOKS):
-        if not len(centres):
-            return []
-        logits, centres, rotations = _look(clean, camera, centres)
-        best = np.argsort(-logits)[:_FOLLOWED]
-        best = best[logits[best] > _DOUBT]
-        centres, rotations = centres[best], rotations[best]
+    centres, rotations = follow(_bundled_layers(), clean, camera, centres)
     detections = []
     while len(centres):
         same_head = np.linalg.norm(centres - centres[0], axis=1) < _HEAD_RADIUS
@@ -68,7 +56,7 @@ def agreement(fit: Fit) -> tuple[float, float, float]:
 
 def _weigh(clean: np.ndarray, camera: Camera, fit: Fit) -> Detection:
     nose, rotation = fit.pose[None, :3, 3], fit.pose[:3, :3]
-    (logit,), (pointed,), (turned,) = _look(clean, camera, nose)
+    (logit,), (pointed,), (turned,) = look(_bundled_layers(), clean, camera, nose)
     _, agreeing, absent = agreement(fit)
     drift = float(np.linalg.norm(pointed - nose)) / 10 + float(np.linalg.norm(turned - rotation)) / 0.3
     evidence = min(float(logit), 8.0) + 12 * (agreeing - 0.6) - 12 * absent - drift
@@ -76,27 +64,9 @@ def _weigh(clean: np.ndarray, camera: Camera, fit: Fit) -> Detection:
 
 
 @cache
-def _layers() -> list[tuple[np.ndarray, np.ndarray]]:
+def _bundled_layers() -> Layers:
     arrays = load_arrays("locator.npz")
     return [(arrays[f"weights{index}"], arrays[f"bias{index}"]) for index in range(len(arrays) // 2)]
-
-
-def _look(clean: np.ndarray, camera: Camera, centres: np.ndarray) -> tuple[np.ndarray, ...]:
-    """From each centre: the log odds that a nose is near, its place, and the head's rotation."""
-    frames = ray_frames(centres)
-    values = cut_patches(clean, camera, centres, frames)
-    *hidden, (weights, bias) = _layers()
-    for hidden_weights, hidden_bias in hidden:
-        values = np.maximum(dot_rows(values, hidden_weights) + hidden_bias, 0)
-    values = dot_rows(values, weights) + bias
-    forward = _unit(values[:, 7:10])
-    right = _unit(np.cross(values[:, 4:7], forward))
-    rotations = frames @ np.stack([right, np.cross(forward, right), forward], axis=2)
-    return values[:, 0], centres + np.einsum("nij,nj->ni", frames, values[:, 1:4]) * OFFSET_UNIT, rotations
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
 
 
 def _distinct(centres: np.ndarray, rotations: np.ndarray) -> list[np.ndarray]:

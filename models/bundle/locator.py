@@ -1,12 +1,14 @@
 """Training the network that points at noses."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from lbp3d.face.locate import OFFSET_UNIT, denoise
+from lbp3d.face.locate import denoise
 from lbp3d.face.patches import PATCH_SIZE, cut_patches, find_candidates, ray_frames
+from lbp3d.face.pointer import OFFSET_UNIT, Layers, follow
 from lbp3d.geometry.rotation import rotation_matrix
 from lbp3d.models.backend import keras
 from lbp3d.parallel import ordered_map
@@ -14,48 +16,55 @@ from lbp3d.scan import Scan
 from lbp3d.synthetic import FaceModel, Settings, Simulator
 
 _SEED = 101
-_WIDTHS, _BATCH = (256, 192, 128), 512
+_WIDTHS, _BATCH = (320, 256, 160), 1024
+_ROUNDS = ((8_000, 6), (36_000, 10))  # New scenes, and epochs over all so far.
 # A place this near a nose tip must point at it, and one this far must say that there is none.
 _NEAR, _FAR = 70.0, 105.0
 _EACH = 9
 _TARGETS = 10  # Is a nose near; the way to it; the head's up and forward axes.
 
 
-def learn_locator(face_model: FaceModel, scenes: int = 40_000, epochs: int = 14) -> dict[str, np.ndarray]:
-    """The arrays of locator.npz."""
-    settings = Settings(pitch=60, occlusion=0.25, enrolment=False)
+def learn_locator(face_model: FaceModel) -> dict[str, np.ndarray]:
+    """The arrays of locator.npz. Later rounds add scenes with the places that fooled the network so far."""
+    settings = Settings(pitch=60, occlusion=0.4, enrolment=False)
     crops = Simulator(face_model, settings, _SEED)
     rooms = Simulator(face_model, replace(settings, frame=(200, 200), focal=330, clutter=6), _SEED + 1)
 
-    def examples(index: int) -> tuple[np.ndarray, np.ndarray]:
+    def examples(index: int, layers: Layers | None) -> tuple[np.ndarray, np.ndarray]:
         rng = np.random.default_rng([_SEED, index])
-        simulator = rooms if rng.random() < 0.25 else crops
-        if rng.random() < 0.15:
-            return _examples(simulator.faceless(index), None, rng)
-        simulated = simulator.scan(index // 2, index % 2)
-        return _examples(simulated.scan, simulated.pose, rng)
+        simulator = rooms if index // 4 % 5 == 0 else crops
+        if rng.random() < 0.22:
+            return _examples(simulator.faceless(index), None, layers, rng)
+        simulated = simulator.scan(index // 4, index % 4)
+        return _examples(simulated.scan, simulated.pose, layers, rng)
 
-    patches, targets = map(np.concatenate, zip(*ordered_map(examples, range(scenes)), strict=True))
     keras.utils.set_random_seed(_SEED)
     hidden = [keras.layers.Dense(width, "relu") for width in _WIDTHS]
     network = keras.Sequential([keras.Input((PATCH_SIZE,)), *hidden, keras.layers.Dense(_TARGETS)])
+    scenes: list[tuple[np.ndarray, np.ndarray]] = []
+    layers: Layers | None = None
+    for count, epochs in _ROUNDS:
+        scenes += ordered_map(partial(examples, layers=layers), range(len(scenes), len(scenes) + count))
+        layers = _train(network, *map(np.concatenate, zip(*scenes, strict=True)), epochs=epochs)
+    arrays = {}
+    for index, (weights, bias) in enumerate(layers or []):
+        arrays |= {f"weights{index}": weights.astype(np.float16), f"bias{index}": bias}
+    return arrays
+
+
+def _train(network: keras.Model, *examples: np.ndarray, epochs: int) -> Layers:
+    patches, targets = examples
     steps = len(patches) // _BATCH
-    rate = keras.optimizers.schedules.CosineDecay(
-        1e-4, steps * epochs, warmup_target=2e-3, warmup_steps=steps // 2
-    )
-    network.compile(keras.optimizers.AdamW(rate, weight_decay=0.02), _loss, jit_compile=True)
+    rate = keras.optimizers.schedules.CosineDecay(1e-4, steps * epochs, warmup_target=2e-3, warmup_steps=200)
+    network.compile(keras.optimizers.AdamW(rate, weight_decay=0.03), _loss, jit_compile=True)
     # Centred inputs learn faster. The shift goes into the first bias afterwards.
-    centre = patches[::50].mean(axis=0, dtype=np.float32)
+    centre = patches[:20_000].mean(axis=0, dtype=np.float32) / 127
     rng = np.random.default_rng(_SEED)
     for _ in range(epochs):
         for rows in rng.permutation(len(patches))[: steps * _BATCH].reshape(-1, _BATCH):
-            network.train_on_batch(patches[rows] / np.float32(127) - centre / 127, targets[rows])
-    arrays = {}
-    for index, layer in enumerate(network.layers):
-        weights, bias = layer.get_weights()
-        arrays[f"weights{index}"] = weights.T.astype(np.float16, order="C")
-        arrays[f"bias{index}"] = bias - (centre / 127 @ weights if index == 0 else 0)
-    return arrays
+            network.train_on_batch(patches[rows] / np.float32(127) - centre, targets[rows])
+    (weights, bias), *rest = ((w.T.copy(), b) for w, b in (layer.get_weights() for layer in network.layers))
+    return [(weights, bias - weights @ centre), *rest]
 
 
 def _loss(targets: Any, outputs: Any) -> Any:
@@ -66,7 +75,9 @@ def _loss(targets: Any, outputs: Any) -> Any:
     return ops.binary_crossentropy(near, outputs[:, 0], from_logits=True) + near * (pointing + 2 * turning)
 
 
-def _examples(scan: Scan, pose: np.ndarray | None, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _examples(
+    scan: Scan, pose: np.ndarray | None, layers: Layers | None, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
     """Patches of one scene as int8, with what the network should say of each."""
     assert scan.depth is not None and scan.camera is not None
     depth, camera = scan.depth, scan.camera
@@ -80,12 +91,18 @@ def _examples(scan: Scan, pose: np.ndarray | None, rng: np.random.Generator) -> 
     candidates = rng.permutation(find_candidates(clean, camera))
     nose = np.full(3, 1e6) if pose is None else pose[:3, 3]
     distances = np.linalg.norm(candidates - nose, axis=1)
-    others = candidates[distances > _FAR][: (4 if pose is None else 2) * _EACH]
+    others = candidates[distances > _FAR][: (2 if pose is None else 1) * _EACH]
     centres = others + rng.normal(0, 14, others.shape) * (rng.random((len(others), 1)) < 0.5)
+    pointed = np.empty((0, 3)) if layers is None else follow(layers, clean, camera, candidates)[0]
+    misses = np.linalg.norm(pointed - nose, axis=1)
+    fooled = pointed[misses > _NEAR + 15][:_EACH]
+    centres = np.vstack([centres, fooled + rng.normal(0, 3, fooled.shape)])
     near = np.zeros(len(centres))
     if pose is not None:
         about = nose + rng.normal(0, 1, (_EACH + 3, 3)) * rng.uniform(1, 13, (_EACH + 3, 1))
-        found = np.vstack([candidates[distances < _NEAR][:_EACH], about])
+        found = np.vstack(
+            [candidates[distances < _NEAR][:_EACH], pointed[(misses > 10) & (misses < _NEAR)][:5], about]
+        )
         centres, near = np.vstack([centres, found]), np.append(near, np.ones(len(found)))
     rolls, sizes = rng.normal(0, 17, len(centres)), rng.normal(1, 0.04, len(centres))
     if pose is not None:

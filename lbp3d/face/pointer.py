@@ -1,0 +1,45 @@
+"""A small network that says whether a nose is near a place, where it is, and how the head is turned."""
+
+import numpy as np
+
+from lbp3d.face.patches import cut_patches, ray_frames
+from lbp3d.geometry.camera import Camera
+from lbp3d.geometry.linear import dot_rows
+
+Layers = list[tuple[np.ndarray, np.ndarray]]
+
+OFFSET_UNIT = 25.0  # The network gives the way to the nose in units of this many mm.
+_LOOKS, _FOLLOWED, _DOUBT = 3, 128, -4.0
+
+
+def follow(
+    layers: Layers, clean: np.ndarray, camera: Camera, centres: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Look again from where the network points. Returns likely nose tips with rotations, likeliest first."""
+    rotations = np.empty((0, 3, 3))
+    for _ in range(_LOOKS):
+        if not len(centres):
+            break
+        logits, centres, rotations = look(layers, clean, camera, centres)
+        best = np.argsort(-logits)[:_FOLLOWED]
+        best = best[logits[best] > _DOUBT]
+        centres, rotations = centres[best], rotations[best]
+    return centres, rotations
+
+
+def look(layers: Layers, clean: np.ndarray, camera: Camera, centres: np.ndarray) -> tuple[np.ndarray, ...]:
+    """From each centre: the log odds that a nose is near, its place, and the head's rotation."""
+    frames = ray_frames(centres)
+    values = cut_patches(clean, camera, centres, frames)
+    *hidden, (weights, bias) = layers
+    for hidden_weights, hidden_bias in hidden:
+        values = np.maximum(dot_rows(values, hidden_weights) + hidden_bias, 0)
+    values = dot_rows(values, weights) + bias
+    forward = _unit(values[:, 7:10])
+    right = _unit(np.cross(values[:, 4:7], forward))
+    rotations = frames @ np.stack([right, np.cross(forward, right), forward], axis=2)
+    return values[:, 0], centres + np.einsum("nij,nj->ni", frames, values[:, 1:4]) * OFFSET_UNIT, rotations
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
