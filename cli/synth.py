@@ -58,6 +58,7 @@ def _setting(name: str, kind: type, metavar: str, text: str, default: object, **
     multiple=True,
     help="Repeat for several.  [default: all]",
 )
+@_setting("--device", int, "SEED", "Take every scan with one device.", "a new one for each scan")
 @_setting("--yaw", float, "DEGREES", "The largest turn to either side.", 90)
 @_setting("--pitch", float, "DEGREES", "The largest nod.", 45)
 @_setting("--roll", float, "DEGREES", "The largest tilt.", 20)

@@ -8,8 +8,8 @@ from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.raster import rasterize
 from lbp3d.jit import fast_kernel
 from lbp3d.synthetic.bias import respond
-from lbp3d.synthetic.noise import blur, random_image
 from lbp3d.synthetic.mesh import grid_triangles
+from lbp3d.synthetic.noise import blur, random_image
 from lbp3d.synthetic.sensors import Sensor
 
 _PATCH = 6.0  # The width of lost patches, in millimetres.
@@ -72,7 +72,8 @@ def _read(
             at = row, column
             z, luck, hair = blurred[at], chance[at], roughness[at]
             returned = light[at]
-            lost = returned * (_F(1) + (_F(0.15) + _F(0.35) * hair) * (patches[at] + jitter[at])) < faintest
+            speckle = _F(1) + (_F(0.15) + _F(0.35) * hair) * (patches[at] + jitter[at])
+            lost = returned * max(speckle, _F(0.08)) < faintest
             lost |= patches[at] > patch_level
             if abs(z - sharp[at]) > _F(_EDGE) and luck >= flying:
                 z = sharp[at]

@@ -9,11 +9,12 @@ from lbp3d.synthetic.morphable import FaceModel
 from lbp3d.synthetic.settings import Settings
 from lbp3d.synthetic.simulator import Simulator
 
-MEMBERS = ("ada", "ben", "cleo", "dev", "eva", "finn", "gia", "hugo")
-STRANGERS = ("ivy", "jon", "kai")
+MEMBERS = ("ben", "ada", "cleo", "dev", "eva", "gia", "finn", "hugo")
+STRANGERS = ("kai", "jon", "ivy")
 _SEED = 424242  # Apart from the seeds of any training.
 _SETTINGS = Settings(
     sensors=("tof",),
+    device=77,  # Millimetre steps and mild biases.
     yaw=30,
     pitch=18,
     roll=10,

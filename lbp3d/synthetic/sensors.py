@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbp3d.synthetic.settings import SENSORS
+from lbp3d.synthetic.settings import SENSORS, Settings
 
 
 class Sensor(NamedTuple):
@@ -79,17 +79,13 @@ _OPTICS = {
 }
 
 
-def draw_sensor(
-    names: tuple[str, ...],
-    distances: tuple[float, float] | None,
-    focal: float | None,
-    rng: np.random.Generator,
-) -> Sensor:
-    """Draw a device. Its kind chooses the distance and the focal length where they are None."""
-    shares = np.array([SENSORS[name] for name in names])
-    name = names[rng.multinomial(1, shares / shares.sum()).argmax()]
-    distance = rng.uniform(*(distances or _OPTICS[name][0]))
-    pixel = distance / (focal or rng.uniform(*_OPTICS[name][1]))
+def draw_sensor(settings: Settings, scan_rng: np.random.Generator) -> Sensor:
+    """Draw a device. Its kind chooses the distance and the focal length where the settings do not."""
+    rng = scan_rng if settings.device is None else np.random.default_rng(settings.device)
+    shares = np.array([SENSORS[name] for name in settings.sensors])
+    name = settings.sensors[rng.multinomial(1, shares / shares.sum()).argmax()]
+    distance, camera = scan_rng.uniform(*(settings.distance or _OPTICS[name][0])), settings.camera
+    pixel = distance / (camera.fx if camera else rng.uniform(*_OPTICS[name][1]))
     metres, between = distance / 1000, rng.uniform
 
     def sometimes(share: float, most: float) -> float:

@@ -8,6 +8,7 @@ from lbp3d.geometry.camera import Camera
 # Each sensor, and its share of the scans when all are used.
 SENSORS = {"tof": 0.52, "structured-light": 0.14, "active-stereo": 0.11, "stereo-mesh": 0.14, "laser": 0.09}
 _LIMITS = {
+    "device": (0, 10**9),
     "yaw": (0, 90),
     "pitch": (0, 60),
     "roll": (0, 180),
@@ -29,6 +30,7 @@ class Settings:
 
     Attributes:
         sensors: the names to draw from.
+        device: the seed of one device that takes every scan; None draws a new one for each.
         yaw, pitch, roll: the largest turns away from facing the camera, in degrees.
         expressions: the share of scans that may have an expression; about half of those are neutral.
         occlusion: the share of scans with a hand or paper over the face.
@@ -45,6 +47,7 @@ class Settings:
     """
 
     sensors: tuple[str, ...] = tuple(SENSORS)
+    device: int | None = None
     yaw: float = 90
     pitch: float = 45
     roll: float = 20

@@ -162,7 +162,7 @@ class Simulator:
 
     def _studio(self, angles: np.ndarray, rng: np.random.Generator) -> _Studio:
         settings, camera = self.settings, self.settings.camera
-        sensor = draw_sensor(settings.sensors, settings.distance, camera.fx if camera else None, rng)
+        sensor = draw_sensor(settings, rng)
         if settings.frame:
             size = np.array(settings.frame)
             room = np.maximum(size * sensor.pixel - _CROP - 60, 0) * 0.35
