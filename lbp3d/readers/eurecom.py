@@ -41,20 +41,25 @@ def read(path: Path, color: bool) -> Contents:
 
 def _from_text(path: Path) -> tuple[np.ndarray, float, float]:
     pixels = table.read(path, color=False).points
-    if pixels is None or not len(pixels := pixels[np.isfinite(pixels[:, 0])]):
+    if pixels is not None and np.isnan(pixels[:, 0]).any():
+        pixels = pixels[np.isfinite(pixels[:, 0])]
+    if pixels is None or not len(pixels):
         raise damaged("is not lines of column, row and depth")
     columns, rows, depths = pixels.T
     width = int((rows != rows[0]).argmax()) or len(rows)
     if width == _WINDOW:
         check_promise(_WINDOW**2, len(pixels), "pixels")
-    row, column = np.divmod(np.arange(len(pixels)), width)
-    if len(pixels) % width or (columns != columns[0] + column).any() or (rows != rows[0] + row).any():
+    across, down = columns[0] + np.arange(width), rows[0] + np.arange(len(pixels) // width)[:, None]
+    if (
+        len(pixels) % width
+        or ((columns.reshape(-1, width) != across) | (rows.reshape(-1, width) != down)).any()
+    ):
         raise damaged("does not list a whole window of pixels, row by row")
     return depths.reshape(-1, width), float(columns[0]), float(rows[0])
 
 
 def _from_obj(path: Path) -> tuple[np.ndarray, float, float]:
-    points = parse_rows(read_text(path), keyword="v").columns([0, 1, 2])
+    points = parse_rows(read_text(path), keywords=(b"v",)).columns([0, 1, 2])
     side = math.isqrt(len(points))
     if side**2 != len(points) or not side:
         raise damaged(f"has {len(points):,} vertices, which do not make a square window of pixels")

@@ -15,17 +15,18 @@ def read(path: Path, color: bool) -> Contents:
     text = read_text(path)
     if b"\\" in text:
         text = text.replace(b"\\\r\n", b" ").replace(b"\\\n", b" ")
-    vertices, faces = parse_rows(text, keyword="v"), parse_rows(text, keyword="f", part=0)
-    contents = Contents(points=vertices.columns([0, 1, 2]))
-    if len(faces.firsts):
-        if (short := faces.widths < 3).any():
-            raise faces.fault(short.argmax(), "has fewer than 3 corners")
-        corners = faces.stream() - 1
-        if (relative := corners < -1).any():  # Counted back from the latest vertex.
-            corners += relative * np.repeat(vertices.offsets.searchsorted(faces.offsets) + 1, faces.widths)
-        contents.triangles = fans(corners, faces.firsts, faces.widths)
-    if color and (vertices.widths >= 6).all():
-        contents.color = vertices.columns([3, 4, 5])
+    rows = parse_rows(text, keywords=(b"v", b"f"))
+    vertices, faces = np.flatnonzero(rows.kinds == 0), np.flatnonzero(rows.kinds == 1)
+    sizes = rows.widths[faces]
+    if (short := sizes < 3).any():
+        raise rows.fault(faces[short.argmax()], "has fewer than 3 corners")
+    triangles = fans(rows.values, rows.firsts[faces], sizes)
+    if triangles.min(initial=0) < 0:  # Counted back from the latest vertex.
+        triangles += (triangles < 0) * np.repeat(vertices.searchsorted(faces) + 1, sizes - 2)[:, None]
+    triangles -= 1
+    contents = Contents(points=rows.columns([0, 1, 2], vertices), triangles=triangles)
+    if color and (rows.widths[vertices] >= 6).all():
+        contents.color = rows.columns([3, 4, 5], vertices)
     elif color and b"mtllib" in text and b"\nvt" in text:
         return mesh.load(path, text, color)
     return contents

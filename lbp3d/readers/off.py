@@ -23,9 +23,9 @@ def read(path: Path, color: bool) -> Contents:
     check_promise(points + polygons, len(rows.firsts), "vertices and faces")
     vertices, faces = np.arange(points), np.arange(points, points + polygons)
     sizes = rows.columns([0], faces)[:, 0]
-    if (short := ~((sizes >= 0) & (sizes < rows.widths[faces]))).any():
+    if (short := ~((sizes >= 0) & (sizes < rows.widths[points:][:polygons]))).any():
         raise rows.fault(faces[short.argmax()], "has fewer corners than it says")
-    triangles = fans(rows.values, rows.firsts[faces] + 1, sizes.astype(np.int32))
+    triangles = fans(rows.values, rows.firsts[points:][:polygons] + 1, sizes.astype(np.int32))
     contents = Contents(points=rows.columns([0, 1, 2], vertices), triangles=triangles)
     if color and header[1]:
         contents.color = rows.columns([6, 7, 8] if header[2] else [3, 4, 5], vertices)

@@ -2,16 +2,30 @@
 
 import numpy as np
 
+from lbp3d.jit import kernel
 from lbp3d.limits import MAX_TRIANGLES
 from lbp3d.readers.contents import check_limit
+
+_NO_VERTEX = 2**30  # Stands for a corner that is no index, to be refused with the others out of range.
 
 
 def fans(corners: np.ndarray, firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Split each polygon, `corners[first : first + size]`, into triangles about its first corner."""
-    if len(corners) == 3 * len(sizes) and (sizes == 3).all():
-        return corners.reshape(-1, 3)
-    counts = (sizes - 2).clip(min=0)
-    check_limit(int(counts.sum()), MAX_TRIANGLES, "triangles")
-    hubs = np.repeat(firsts, counts)
-    second = hubs + 1 + np.arange(len(hubs)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return np.stack([corners[hubs], corners[second], corners[second + 1]], axis=1)
+    count = int(np.maximum(sizes, 2).sum()) - 2 * len(sizes)
+    check_limit(count, MAX_TRIANGLES, "triangles")
+    triangles = np.empty((count, 3), np.int32)
+    _split(corners, firsts.astype(np.int32, copy=False), sizes.astype(np.int32, copy=False), triangles)
+    return triangles
+
+
+@kernel
+def _split(corners: np.ndarray, firsts: np.ndarray, sizes: np.ndarray, triangles: np.ndarray) -> None:
+    def index(at: int) -> int:
+        corner = corners[np.uint64(at)]
+        return int(corner) if abs(corner) < _NO_VERTEX else _NO_VERTEX
+
+    n = 0
+    for i in range(len(firsts)):
+        for at in range(firsts[i] + 1, firsts[i] + sizes[i] - 1):
+            triangles[n, 0], triangles[n, 1], triangles[n, 2] = index(firsts[i]), index(at), index(at + 1)
+            n += 1

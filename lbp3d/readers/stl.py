@@ -21,7 +21,7 @@ def read(path: Path, color: bool) -> Contents:
         from lbp3d.readers.numbers import parse_rows
 
         text = text.lower()
-        corners = parse_rows(text, keyword="vertex").columns([0, 1, 2])
+        corners = parse_rows(text, keywords=(b"vertex",)).columns([0, 1, 2])
         if len(corners) % 3 or b"endsolid" not in text[-1024:]:
             raise damaged("is cut short: its last solid does not end")
     else:
@@ -35,9 +35,9 @@ def _welded(corners: np.ndarray) -> Contents:
     # One sort on a hash brings equal corners together; a collision only leaves a corner unwelded.
     bits = corners.view(np.uint32).astype(np.uint64)
     order = np.argsort((bits[:, 0] << 32 | bits[:, 1]) + bits[:, 2] * np.uint64(0x9E3779B97F4A7C15))
-    ordered = corners[order]
+    ordered = corners.take(order, axis=0)
     new = np.ones(len(order), bool)
-    new[1:] = (ordered[1:] != ordered[:-1]).any(1)
+    new[1:] = np.any([axis[1:] != axis[:-1] for axis in ordered.T], axis=0)
     indices = np.empty(len(order), np.int32)
     indices[order] = np.cumsum(new) - 1
-    return Contents(points=ordered[new], triangles=indices.reshape(-1, 3))
+    return Contents(points=ordered.compress(new, axis=0), triangles=indices.reshape(-1, 3))

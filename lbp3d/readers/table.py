@@ -11,7 +11,7 @@ from lbp3d.readers.npy import WIDEST_POINT_LIST
 from lbp3d.readers.numbers import WORD, Rows, parse_rows
 from lbp3d.readers.text import read_text
 
-_SAMPLE_BYTES = 8192
+_SAMPLE_BYTES = 4096
 
 
 def read(path: Path, color: bool) -> Contents:
@@ -40,12 +40,13 @@ def read(path: Path, color: bool) -> Contents:
 
 
 def _sample(text: bytes) -> bytes:
-    """Whole lines from the start, middle and end of the numbers, for telling the dialect."""
-    middle = len(text) // 2
-    lines = text[max(middle - 8 * _SAMPLE_BYTES, 0) : middle + 8 * _SAMPLE_BYTES].splitlines()
-    lines = [line.partition(b"#")[0][:_SAMPLE_BYTES] for line in lines[1:-1][len(lines) // 4 :] or lines]
-    lines = [line for line in lines if re.search(rb"\d|[nN]", line)]
-    return b"\n".join(lines[:: 1 + sum(map(len, lines)) // _SAMPLE_BYTES])
+    """A few lines from the middle of the numbers, for telling the dialect."""
+    start = max(len(text) // 2 - _SAMPLE_BYTES, 0)
+    lines = text[start : start + 2 * _SAMPLE_BYTES].splitlines()
+    lines = lines[1:-1][len(lines) // 4 :] or lines
+    lines = [line.partition(b"#")[0] for line in lines[:: 1 + len(lines) // 16]]
+    cut = (line if len(line) < 512 else line[:512].rstrip(b"0123456789.") for line in lines)
+    return b"\n".join(short for short, line in zip(cut, lines, strict=True) if re.search(rb"[\dnN]", line))
 
 
 def _delimiter(sample: bytes) -> str:
@@ -86,7 +87,9 @@ def _body(rows: Rows) -> tuple[np.ndarray, int]:
     words = np.zeros_like(rows.widths)
     if (is_word := rows.values == WORD).any():
         words = np.add.reduceat(is_word, rows.firsts, dtype=np.int32)
-    blank = np.logical_and.reduceat(np.isnan(rows.values), rows.firsts)
+    blank = np.isnan(rows.values[rows.firsts])
+    if blank.any():
+        blank = np.logical_and.reduceat(np.isnan(rows.values), rows.firsts)
     typical = np.flatnonzero(~blank | blank.all())
     typical = typical[len(typical) // 2 :][:1001]
     width, labels = (int(np.sort(counts[typical])[len(typical) // 2]) for counts in (rows.widths, words))
@@ -96,8 +99,8 @@ def _body(rows: Rows) -> tuple[np.ndarray, int]:
     kept = ~blank | (rows.widths == width)
     kept[:first] &= (words[:first] <= labels) & (rows.widths[:first] - words[:first] >= 3)
     body = np.flatnonzero(kept)
-    if (ragged := rows.widths[body] != width).any():
-        row = body[ragged.argmax()]
+    if (ragged := kept & (rows.widths != width)).any():
+        row = ragged.argmax()
         raise rows.fault(row, f"has {rows.widths[row]} cells where the others have {width}")
     if not len(body):
         raise rows.fault(first, "is not a row of numbers")

@@ -12,7 +12,10 @@ from lbp3d.readers.numbers import parse_rows
 from lbp3d.readers.polygons import fans
 from lbp3d.readers.text import read_text
 
-_LIST = re.compile(rb"\b(?:(\w++)\s*+\{\s*+)?(\w++)\s*+\[(?=\s*+[-+.\d])")
+_COMMENT = re.compile(rb"#[^\r\n]*+")
+_GAP = rb"(?:\s|#[^\r\n]*+)*+"
+_LIST = re.compile(rb"#[^\r\n]*+|\b(?:(\w++)\s*+\{%s)?(\w++)\s*+\[(?=%s[-+.\d])" % (_GAP, _GAP))
+_COMMENTED_NUMBERS = re.compile(rb"(?:[^\]#]++|#[^\r\n]*+)*+\]")
 _TRANSFORM = re.compile(rb"\b(?:translation|rotation|scale|scaleFactor|matrix)\s[-+.\de\s]++")
 _TEXTURE = re.compile(rb'(?:ImageTexture|Texture2)\s*+\{[^"}]{0,200}+"([^"]{1,500})"')
 
@@ -23,7 +26,7 @@ def read(path: Path, color: bool) -> Contents:
     text = read_text(path)
     if b"#VRML" not in text[:1024]:
         raise damaged("has no #VRML header")
-    lists = _lists(re.sub(rb"#[^\r\n]*", b"", text))
+    lists = _lists(text)
     clouds = [_numbers(points, 3) for points in lists[b"point"]]
     if not clouds:
         raise damaged("holds no list of points")
@@ -43,20 +46,30 @@ def read(path: Path, color: bool) -> Contents:
 def _lists(text: bytes) -> Lists:
     """The lists of numbers by field, and under "placed" the transforms that precede each list of points."""
     lists: Lists = defaultdict(list)
-    start, transforms = 0, []
-    while found := _LIST.search(text, start):
-        transforms += _TRANSFORM.findall(text, start, found.start())
-        start = text.find(b"]", found.end())
-        if start < 0:
-            raise damaged("is cut short: a list does not end")
+    start = unclosed = 0
+    transforms = []
+    while True:
+        found = next((match for match in _LIST.finditer(text, start) if match[2]), None)
+        nodes = _COMMENT.sub(b"", text[start : found.end() if found else None])
+        unclosed += nodes.count(b"{") - nodes.count(b"}")
+        transforms += _TRANSFORM.findall(nodes)
+        if not found or (start := _list_end(text, found.end())) < 0:
+            break
         field = b"uv" if (found[1] or b"").startswith(b"Texture") else found[2]
-        lists[field].append(text[found.end() : start])
+        lists[field].append(b"".join([memoryview(text)[found.end() : start], b"\n"]))
         if field == b"point":
             lists[b"placed"].append(b" ".join(b" ".join(transforms).split()))
             transforms = []
-    if text.count(b"{") > text.count(b"}"):
+    if found or unclosed > 0:
         raise damaged("is cut short: a node does not end")
     return lists
+
+
+def _list_end(text: bytes, start: int) -> int:
+    end = text.find(b"]", start)
+    if text.find(b"#", start, end) < 0:
+        return end
+    return found.end() - 1 if (found := _COMMENTED_NUMBERS.match(text, start)) else -1
 
 
 def _numbers(text: bytes, width: int) -> np.ndarray:
@@ -69,7 +82,7 @@ def _numbers(text: bytes, width: int) -> np.ndarray:
 
 
 def _triangles(text: bytes) -> np.ndarray:
-    corners = _numbers(text, 1)[:, 0]
+    corners = _numbers(text, 1).ravel()
     ends = np.append(np.flatnonzero(corners < 0), len(corners))
     firsts = np.append(0, ends[:-1] + 1)
     return fans(corners, firsts, ends - firsts)
@@ -92,5 +105,5 @@ def _colors(path: Path, text: bytes, lists: Lists, size: int, triangles: np.ndar
     if chosen.shape != triangles.shape or not ((chosen < len(palette)) & (triangles < size)).all():
         return None
     colors = np.zeros((size, 3), palette.dtype)
-    colors[triangles.astype(int)] = palette[chosen.astype(int)]
+    colors[triangles] = palette[chosen]
     return colors
