@@ -80,16 +80,17 @@ def command(
 
     if folder:
         outputs.check_folder(folder, outputs.FILES, overwrite)
+    found = _open(dataset) if dataset else None
+    if found and found.camera and not options["camera"]:
+        output.note(f"{dataset} is laid out like {found.layout}, so --camera is taken to be {found.camera}.")
+        options["camera"] = found.camera
     describer = Describer(**options)
     known: list[Entry] | Enrolled
-    if dataset:
-        protocol, usual_tag, known, tried = _split(dataset, protocol)
+    if found:
+        protocol, usual_tag, known, tried = _split(found, protocol)
     else:
-        usual_tag, tried = (
-            "",
-            list({entry.path: entry for path in probes for entry in _open(path).entries}.values()),
-        )
-        known = _known_people(gallery, describer)
+        unique = {entry.path: entry for path in probes for entry in _open(path).entries}
+        usual_tag, known, tried = "", _known_people(gallery, describer), list(unique.values())
     by = usual_tag if by is None else by.casefold()
     entries = known if isinstance(known, list) else []
     _advise(entries, tried, by, aligned and not describer.model.recipe.aligned)
@@ -128,10 +129,9 @@ def _open(path: Path) -> "Dataset":
     return dataset
 
 
-def _split(path: Path, name: str | None) -> tuple[str, str, list["Entry"], list["Entry"]]:
+def _split(dataset: "Dataset", name: str | None) -> tuple[str, str, list["Entry"], list["Entry"]]:
     from lbp3d.datasets.protocols import load_protocol, protocol_names
 
-    dataset = _open(path)
     if name is None and "set" not in dataset.variations:
         fitting = [name for name in protocol_names() if name.startswith(dataset.layout)]
         raise click.UsageError(f"Give --protocol: {', '.join([*fitting, 'first'])}, or your own YAML file.")

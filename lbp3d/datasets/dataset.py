@@ -29,6 +29,7 @@ class Dataset:
         skipped: the files that were left out, but for the colour, camera and landmark files of the scans.
         notes: what a user should know before trusting the labels.
         photos: the entries are colour photographs, with no depth.
+        camera: the name of the camera to assume, for a known dataset whose files do not tell.
     """
 
     path: Path
@@ -37,6 +38,7 @@ class Dataset:
     skipped: list[Skipped] = field(default_factory=list)
     notes: tuple[str, ...] = ()
     photos: bool = False
+    camera: str | None = None
 
     @property
     def people(self) -> list[str]:

@@ -29,7 +29,7 @@ def by_folder(root: Path, files: list[Path]) -> Dataset:
         entries = [Entry(file, folders[1], {"set": folders[0]}) for file, folders in places.items()]
         return Dataset(root, "sets", sorted(entries, key=lambda entry: entry.person), skipped)
     dataset = Dataset(root, "folders", [Entry(file, folders[0]) for file, folders in places.items()], skipped)
-    return _superfaces(dataset) if _has_a_mesh_and_frames_each(dataset) else dataset
+    return _superfaces(dataset, files) if _has_a_mesh_and_frames_each(dataset) else dataset
 
 
 def _has_a_mesh_and_frames_each(dataset: Dataset) -> bool:
@@ -40,21 +40,11 @@ def _has_a_mesh_and_frames_each(dataset: Dataset) -> bool:
     return bool(kinds) and all(found == {"mesh", ".png"} for found in kinds.values())
 
 
-def _superfaces(dataset: Dataset) -> Dataset:
-    """Florence SuperFaces has no known file names, so its colour frames are known by their headers."""
+def _superfaces(dataset: Dataset, files: list[Path]) -> Dataset:
+    """Florence SuperFaces has no known file names, so it is known by what each person's folder holds."""
     entries = [
         Entry(entry.path, entry.person, {"kind": "frame" if entry.path.suffix.lower() == ".png" else "mesh"})
         for entry in dataset.entries
-        if not _is_color_png(entry.path)
     ]
-    return Dataset(dataset.path, "superfaces", entries, dataset.skipped)
-
-
-def _is_color_png(path: Path) -> bool:
-    from PIL import Image
-
-    try:
-        with Image.open(path, formats=["PNG"]) as image:
-            return image.mode in ("RGB", "RGBA")
-    except (OSError, ValueError, Image.DecompressionBombError):
-        return False  # A mesh, or a damaged file that reading will report.
+    camera = None if any(file.stem.lower() == "camera" for file in files) else "kinect-v1"
+    return Dataset(dataset.path, "superfaces", entries, dataset.skipped, camera=camera)

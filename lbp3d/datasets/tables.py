@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lbp3d.errors import InputError
 from lbp3d.limits import MAX_LIST_BYTES
+from lbp3d.readers import text
 from lbp3d.readers.contents import Unusable, check_file, reading
 
 _SEPARATORS = ",;\t| "
@@ -18,7 +19,7 @@ def read_text(path: Path, limit: int = MAX_LIST_BYTES) -> str:
     with reading(path):
         check_file(path, limit)
         try:
-            return path.read_text("utf-8-sig")
+            return text.read_text(path).decode()
         except UnicodeDecodeError:
             raise Unusable("is not UTF-8 text; save it as UTF-8") from None
 
@@ -29,9 +30,9 @@ def read_table(path: Path, required: Mapping[str, Sequence[str]]) -> list[tuple[
     `required` gives each needed column the names that it may go by, the preferred first. The header is the
     first line that has them all, which also settles the separator.
     """
-    text = read_text(path)
+    contents = read_text(path)
     for separator in _SEPARATORS:
-        rows = _rows(path, text, separator)
+        rows = _rows(path, contents, separator)
         try:
             header = next(
                 filter(None, (_header(row, required) for _, row in islice(rows, _MOST_TITLE_LINES)))
@@ -49,8 +50,8 @@ def read_table(path: Path, required: Mapping[str, Sequence[str]]) -> list[tuple[
     raise InputError(f"{path}: has no header with the columns {names}; add it as the first line")
 
 
-def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def _rows(path: Path, contents: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(contents, newline=None), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
             if any(cells := [cell.strip() for cell in row]):

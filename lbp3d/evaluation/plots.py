@@ -73,6 +73,7 @@ def distribution_figure(
             axes.stairs(density, edges, fill=True, alpha=0.6, label=f"{name} ({len(scores):,})")
     if threshold is not None:
         axes.axvline(threshold, color="black", linestyle="--", label="Threshold")
+    axes.set_ylim(top=1.3 * axes.get_ylim()[1])
     axes.legend(loc="upper right")
     return figure
 

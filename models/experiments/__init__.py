@@ -1,0 +1,1 @@
+"""The two papers' experiments, from raw datasets to tables and figures."""

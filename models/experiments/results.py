@@ -1,0 +1,50 @@
+"""What an experiment found, and the files that hold it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lbp3d.evaluation.outputs import as_text, write_csv, write_json
+from lbp3d.evaluation.summary import Table, percent
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FILES = ("results.json", "results.csv")
+_RATES = ("rank1", "accuracy", "accuracy_at_eer")
+
+
+@dataclass
+class Results:
+    """Each row is one figure: its labels, then `measure`, `ours` and `published`. Rates are fractions."""
+
+    setup: str
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    figures: dict[str, "Figure"] = field(default_factory=dict)
+
+    def add(self, measure: str, ours: float | None, published: float | None = None, **labels: Any) -> None:
+        self.rows.append(labels | {"measure": measure, "ours": ours, "published": published})
+
+    @property
+    def record(self) -> dict[str, Any]:
+        return {"setup": self.setup, "results": self.rows}
+
+    @property
+    def table(self) -> Table:
+        def cell(row: dict[str, Any], key: str) -> str:
+            if key not in ("ours", "published"):
+                return str(row[key])
+            return percent(row[key]) if row[key] is None or row["measure"] in _RATES else f"{row[key]:.4f}"
+
+        return Table(
+            [key.capitalize() for key in self.rows[0]], [[cell(row, key) for key in row] for row in self.rows]
+        )
+
+    def save(self, folder: Path) -> None:
+        from lbp3d.evaluation.plots import save_figure
+
+        write_json(folder / "results.json", self.record)
+        cells = ([as_text(v) if isinstance(v, str) else v for v in row.values()] for row in self.rows)
+        write_csv(folder / "results.csv", [list(self.rows[0]), *cells])
+        for name, figure in self.figures.items():
+            save_figure(figure, folder / f"{name}.png")

@@ -1,0 +1,138 @@
+"""The steps that experiments share. Each keeps its work in a folder, and goes on from there when repeated."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from lbp3d.datasets import Entry
+from lbp3d.errors import InputError
+from lbp3d.evaluation.described import OnScan
+from lbp3d.extraction import EXPRESSIONS, ROTATIONS, extract
+from lbp3d.files import replacing
+from lbp3d.model import Model
+from lbp3d.models.experiments.settings import Settings
+from lbp3d.models.training import Trained, TrainingOptions, Watcher, finetune, train
+from lbp3d.pipeline import AS_SAVED, Reading
+from lbp3d.recipe import Recipe
+from lbp3d.store import Store
+
+
+class Extraction(NamedTuple):
+    name: str
+    entries: Sequence[Entry]
+    recipe: Recipe
+    rotate: bool = False
+    expressions: bool = False
+
+    @property
+    def views(self) -> int:
+        return len(self.entries) * ((len(ROTATIONS) if self.rotate else 1) + EXPRESSIONS * self.expressions)
+
+
+class Training(NamedTuple):
+    """`options` must name the streams and the epochs, so that the time can be estimated."""
+
+    name: str
+    on: Extraction
+    options: TrainingOptions
+
+
+@dataclass
+class Workshop:
+    """Where and how an experiment runs. `failures` gathers the scans that could not be used."""
+
+    folder: Path
+    reading: Reading = AS_SAVED
+    jobs: int | None = None
+    overwrite: bool = False
+    watcher: Watcher = field(default_factory=Watcher)
+    on_failure: Callable[[InputError], object] = lambda error: None
+    failures: set[str] = field(default_factory=set)
+    _stores: dict[str, Store] = field(default_factory=dict)
+
+    @property
+    def work(self) -> Path:
+        return self.folder / "work"
+
+    def path_of(self, step: Extraction | Training) -> Path:
+        return self.work / f"{step.name}.{'model' if isinstance(step, Training) else 'store'}.h5"
+
+    def is_done(self, step: Extraction | Training) -> bool:
+        return not self.overwrite and self.path_of(step).exists()
+
+    def has_run(self, settings: Settings) -> bool:
+        """Whether the folder holds this very experiment, whose results a repeat may replace."""
+        record = self.work / "run.json"
+        return record.is_file() and record.read_text() == _identity(settings)
+
+    def begin(self, settings: Settings) -> None:
+        with replacing(self.work / "run.json") as scratch:
+            scratch.write_text(_identity(settings))
+
+    @contextmanager
+    def progress(self, total: int, label: str) -> Iterator[OnScan]:
+        with self.watcher.bar(total, label, "scan") as advance:
+
+            def on_scan(error: InputError | None) -> None:
+                if error and str(error) not in self.failures:
+                    self.failures.add(str(error))
+                    self.on_failure(error)
+                advance(1)
+
+            yield on_scan
+
+    def extract(self, step: Extraction) -> Store:
+        if step.name not in self._stores:
+            self._stores[step.name] = self._extract(step)
+        return self._stores[step.name]
+
+    def _extract(self, step: Extraction) -> Store:
+        path = self.path_of(step)
+        with self.progress(len(step.entries), f"Extracting {step.name}") as on_scan:
+            summary = extract(
+                step.entries,
+                path,
+                step.recipe,
+                self.reading,
+                rotate=step.rotate,
+                expressions=step.expressions,
+                jobs=self.jobs,
+                overwrite=self.overwrite,
+                on_scan=lambda _entry, error: on_scan(error),
+                notify=self.watcher.note,
+            )
+        # Scans left from another split could be this run's probes.
+        if summary.absent:
+            raise InputError(
+                f"{path}: holds the scans of another run; choose another folder, or pass --overwrite"
+            )
+        if not summary.scans:
+            raise InputError(
+                f"none of the {len(step.entries):,} scans for {step.name} could be used; see above"
+            )
+        return Store(path)
+
+    def train(self, step: Training, base: Model | None = None, watcher: Watcher | None = None) -> Trained:
+        store = self.extract(step.on)
+        self.watcher.note(f"{'Fine-tuning' if base else 'Training'}: {step.name}")
+        options = replace(step.options, jobs=self.jobs, resume=not self.overwrite, overwrite=self.overwrite)
+        arguments = store.path, self.path_of(step), options, watcher or self.watcher
+        return finetune(*arguments, base=base) if base else train(*arguments)
+
+
+def _identity(settings: Settings) -> str:
+    """The epochs are left out, since more of them continue a run."""
+    same = asdict(replace(settings, epochs=None))
+    return json.dumps(same, default=lambda path: str(path.resolve()), indent=1)
+
+
+def views_of(store: Store, entries: Sequence[Entry]) -> np.ndarray:
+    """The frontal view of each entry in a store, or -1 for one that could not be used."""
+    views = dict(zip(store.sources, store.first_views.tolist(), strict=True))
+    return np.array([views.get(os.path.abspath(entry.path), -1) for entry in entries])  # noqa: PTH100
