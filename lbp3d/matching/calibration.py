@@ -9,11 +9,11 @@ import numpy as np
 from lbp3d.errors import InputError
 from lbp3d.matching.features import COLOR, GEOMETRY, Features, color_kind_of, streams_of, take
 from lbp3d.matching.fusion import compare, fuse_depth
+from lbp3d.matching.normalization import fit_warp
 from lbp3d.matching.scoring import Scoring, StreamScoring
 
 MIN_PEOPLE = 5
 _COHORT_PEOPLE = 400
-_GEOMETRY_COHORT_PEOPLE = 48  # Each costs every probe one geometric comparison.
 _MIN_COHORT_PEOPLE = 16
 _TRIAL_PEOPLE = 150
 _TRIAL_PROBES = 600
@@ -60,8 +60,12 @@ def fit_scoring(
     streams = {name: StreamScoring() for name in features} | (base.streams if base else {})
     if spare:
         rows = np.flatnonzero(np.isin(labels, people[-spare:]))
-        for name in features.keys() - {COLOR}:
+        for name in features.keys() - {COLOR, GEOMETRY}:
             streams[name] = _fit_stream(name, features[name][rows], labels[rows], trial, joint_bayesian)
+    for name in features.keys() - {COLOR}:
+        if streams[name].warp is None:
+            raw = Scoring(streams).similarity(name, trial.probes[name], trial.gallery[name])
+            streams[name] = replace(streams[name], warp=fit_warp(raw[~trial.same]))
     similarities = compare(Scoring(streams), trial.probes, trial.gallery)
     for name, scores in similarities.items():
         strangers = scores[~trial.same]
@@ -80,9 +84,8 @@ def _trial(features: Features, labels: np.ndarray, people: np.ndarray) -> _Trial
 
 def _fit_stream(name: str, rows: np.ndarray, labels: np.ndarray, trial: _Trial, joint: bool) -> StreamScoring:
     firsts = np.unique(labels, return_index=True)[1]
-    size = _GEOMETRY_COHORT_PEOPLE if name == GEOMETRY else _COHORT_PEOPLE
-    cosine = StreamScoring(cohort=rows[firsts[:size]].astype(np.float32))
-    if name == GEOMETRY or not joint or len(firsts) < _JOINT_PEOPLE or len(rows) < 2 * len(firsts):
+    cosine = StreamScoring(cohort=rows[firsts[:_COHORT_PEOPLE]].astype(np.float32))
+    if not joint or len(firsts) < _JOINT_PEOPLE or len(rows) < 2 * len(firsts):
         return cosine
     from lbp3d.matching.joint_bayesian import JointBayesian
 

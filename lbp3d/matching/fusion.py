@@ -10,6 +10,7 @@ from lbp3d.matching.scoring import Scoring
 
 # Between strangers' colour and depth scores: colour is aligned by depth, and shading follows shape.
 _COLOR_CORRELATION = 0.3
+USUAL = 0.8
 
 
 class Scores(NamedTuple):
@@ -28,7 +29,7 @@ def compare(scoring: Scoring, probes: Features, enrolled: Features) -> dict[str,
         scores = scoring.similarity(name, probes[name], enrolled[name])
         if scoring.stream(name).cohort is not None:
             baselines = (_baseline(scoring, side, name) for side in (probes, enrolled))
-            scores = against_cohort(scores, *baselines)
+            scores = against_cohort(scores, *baselines, USUAL)
         similarities[name] = scores
     return similarities
 

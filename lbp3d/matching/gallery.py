@@ -1,6 +1,5 @@
 """People enrolled from a scan or more each, in one file."""
 
-import glob
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -77,7 +76,7 @@ class Gallery:
 
     @property
     def is_outdated(self) -> bool:
-        """Whether its features come from another model, so that each first search must embed its faces again."""
+        """Whether another model made its features, so that a first search must embed its faces again."""
         return bool(self._stale(self._saved()))
 
     def enroll(self, name: str, scans: Shot | Iterable[Shot], *, clip: bool = False) -> list[Enrolment]:
@@ -243,13 +242,7 @@ class Gallery:
 
     @contextmanager
     def _writing(self) -> Iterator[Table | None]:
-        """Keep other writers out. The system frees the lock of a process that is killed."""
-        from filelock import FileLock
+        from lbp3d.locking import sole_writer
 
-        target = self.path.resolve()
-        with FileLock(target.with_name(f".{target.name}.lock"), mode=0o600):
-            # What a killed writer left behind holds faces, which a later removal would miss.
-            pattern = f".{glob.escape(target.stem)}.{'[0-9a-f]' * 8}.partial{glob.escape(target.suffix)}"
-            for leftover in target.parent.glob(pattern):
-                leftover.unlink()
+        with sole_writer(self.path, private=True):
             yield self._saved()

@@ -23,10 +23,10 @@ def named_shots(paths: Sequence[Path], name: str | None, clip: bool) -> list[tup
     if name is not None:
         return [(clean_name(name), shot) for shot in shots_in(paths, clip)]
     from lbp3d.datasets import open_dataset
-    from lbp3d.datasets.detect import MANIFEST_SUFFIXES
+    from lbp3d.datasets.detect import is_dataset
 
     for path in paths:
-        if path.is_file() and path.suffix.lower() not in MANIFEST_SUFFIXES:
+        if path.is_file() and not is_dataset(path):
             raise InputError(f"{path}: whose scan is it? Pass --name, or give FOLDER/<person>/<scans>")
     entries = [entry for path in paths for entry in open_dataset(path).entries]
     if not clip:

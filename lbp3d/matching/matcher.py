@@ -20,7 +20,7 @@ __all__ = ["Candidate", "Identification", "Matcher", "Scores"]
 # Two people who both pass the threshold, and are closer than this, are too alike to choose between.
 _AMBIGUITY = 0.25
 _BLOCK = 256
-# A search of more scans than this re-checks only the best few, beside a sample that shows how strangers score.
+# A search of more scans re-checks only the best few, beside a sample that shows how strangers score.
 _SHORTLIST_ABOVE = 128
 _SHORTLIST = 48
 _SAMPLE = 48

@@ -1,5 +1,7 @@
 """Putting similarities on one scale: standard deviations above what a stranger would score."""
 
+from statistics import NormalDist
+
 import numpy as np
 
 # A calibration counts for this many people of the gallery. A new sensor shifts the level of all scores by
@@ -7,18 +9,37 @@ import numpy as np
 _PRIOR_PEOPLE_FOR_LEVEL = 1.0
 _PRIOR_PEOPLE_FOR_SPREAD = 20.0
 _NEAREST_SHARE = 0.5
+_SCORES_BEYOND_WARP = 40
 _TINY = 1e-6
 
 
+def fit_warp(strangers: np.ndarray) -> np.ndarray:
+    """The quantiles of strangers' raw scores at whole standard deviations, as far out as there are enough."""
+    reach = int(np.clip(-NormalDist().inv_cdf(min(_SCORES_BEYOND_WARP / len(strangers), 0.5)), 1, 3))
+    knots = np.quantile(strangers, [NormalDist().cdf(z) for z in range(-reach, reach + 1)])
+    return knots + _TINY * np.arange(len(knots))
+
+
+def warped(scores: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """Make strangers' scores normal. A likelihood ratio's long low tail would otherwise drown its top."""
+    deviates = np.arange(len(knots)) - len(knots) // 2
+    beyond = np.maximum(scores - knots[-1], 0) / (knots[-1] - knots[-2])
+    return (np.interp(scores, knots, deviates) + beyond).astype(np.float32)
+
+
 def baseline(cohort_scores: np.ndarray) -> np.ndarray:
-    """(N, 2): the mean and spread of each face's scores against its nearest members of a cohort."""
+    """(N, 1): each face's mean score against its nearest members of a cohort."""
     nearest = np.sort(cohort_scores, axis=1)[:, -max(2, round(_NEAREST_SHARE * cohort_scores.shape[1])) :]
-    return np.stack([nearest.mean(1), cohort_scores.std(1) + _TINY], axis=1).astype(np.float32)
+    return nearest.mean(1, keepdims=True)
 
 
-def against_cohort(scores: np.ndarray, probes: np.ndarray, enrolled: np.ndarray) -> np.ndarray:
-    """Adaptive s-norm of (Q, N) scores from both sides' baselines: a face that is like everyone gains nothing."""
-    return ((scores - probes[:, :1]) / probes[:, 1:] + (scores - enrolled[:, 0]) / enrolled[:, 1]) / 2
+def against_cohort(scores: np.ndarray, probes: np.ndarray, enrolled: np.ndarray, usual: float) -> np.ndarray:
+    """Lower (Q, N) scores by both sides' baselines, so that being like everyone gains nothing.
+
+    A baseline below the `usual` one earns no bonus: two odd faces, such as two that are badly aligned, are
+    unlike the cohort in the same way.
+    """
+    return scores - (np.maximum(probes, usual) + np.maximum(enrolled.T, usual)) / 2
 
 
 def is_informative(people: int, prior: tuple[float, float] | None) -> bool:
@@ -49,5 +70,5 @@ def against_gallery(
 
 
 def _student_to_normal(t: np.ndarray, freedom: float) -> np.ndarray:
-    """The normal deviate that is as unlikely as Student's t (Wallace's approximation; SciPy is slow to load)."""
+    """The normal deviate that is as unlikely as Student's t (after Wallace; SciPy is slow to load)."""
     return np.sign(t) * np.sqrt(freedom * np.log1p(t * t / freedom)) * (8 * freedom + 1) / (8 * freedom + 3)

@@ -11,9 +11,10 @@ import numpy as np
 
 from lbp3d.errors import InputError
 from lbp3d.matching.features import GEOMETRY, Features
-from lbp3d.matching.normalization import baseline
+from lbp3d.matching.normalization import baseline, warped
 
 DEFAULT_FALSE_MATCH_RATE = 0.01
+_SAVED = ("weight", "cohort", "strangers", "warp")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,7 @@ class StreamScoring:
 
     Attributes:
         weight: its share of the fused score.
+        warp: quantiles of strangers' raw scores, by which all scores are reshaped.
         cohort: (K, D) features of people who are in no gallery, against whom scores are normalised.
         strangers: the mean and spread of strangers' normalised scores. None: uncalibrated.
         joint: a `JointBayesian`, which takes the place of the cosine.
@@ -31,6 +33,7 @@ class StreamScoring:
     cohort: np.ndarray | None = None
     strangers: tuple[float, float] | None = None
     joint: Any = None
+    warp: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,21 +59,25 @@ class Scoring:
         return self.streams.get(name, StreamScoring())
 
     def similarity(self, name: str, probes: np.ndarray, enrolled: np.ndarray) -> np.ndarray:
-        """(Q, N) raw scores of one stream; higher is more alike."""
+        """(Q, N) scores of one stream, warped if it is calibrated; higher is more alike."""
+        if probes.shape[1:] != enrolled.shape[1:]:
+            raise InputError(f"the {name} features that were saved are of another size; enrol or train again")
         probes, enrolled = (np.ascontiguousarray(rows, np.float32) for rows in (probes, enrolled))
+        stream = self.stream(name)
         if name == GEOMETRY:
             from lbp3d.matching.geometry import compare
 
-            return np.stack([compare(probe, enrolled) for probe in probes])
-        joint = self.stream(name).joint
-        return probes @ enrolled.T if joint is None else joint.scores(probes, enrolled)
+            scores = np.stack([compare(probe, enrolled) for probe in probes])
+        else:
+            scores = probes @ enrolled.T if stream.joint is None else stream.joint.scores(probes, enrolled)
+        return scores if stream.warp is None else warped(scores, stream.warp)
 
     def baseline(self, name: str, rows: np.ndarray) -> np.ndarray:
-        """(N, 2): how faces score against the cohort of a stream that has one."""
+        """(N, 1): how faces score against the cohort of a stream that has one."""
         return baseline(self.similarity(name, rows, self._cohorts[name]))
 
     def with_baselines(self, features: Features) -> Features:
-        """The features, and their baselines as notes: galleries keep these so that searches need not redo them."""
+        """The features, and their baselines as notes: galleries keep them to spare each search the work."""
         cohorts = [name for name in self._cohorts if name in features]
         return features | {f"{name}.baseline": self.baseline(name, features[name]) for name in cohorts}
 
@@ -112,7 +119,7 @@ class Scoring:
         arrays: dict[str, Any] = {"correlation": self.correlation, "tail": self.tail}
         arrays["color_kind"] = self.color_kind
         for name, stream in self.streams.items():
-            arrays |= {f"{name}.{key}": getattr(stream, key) for key in ("weight", "cohort", "strangers")}
+            arrays |= {f"{name}.{key}": getattr(stream, key) for key in _SAVED}
             arrays[f"{name}.witness"] = 1 if name == self.witness else None
             if stream.joint is not None:
                 parts = (part.name for part in fields(stream.joint))
@@ -147,7 +154,7 @@ def _stream_from_arrays(arrays: Mapping[str, np.ndarray]) -> StreamScoring:
 
         joint = JointBayesian(**joint_arrays)
     strangers = _pair(arrays["strangers"]) if "strangers" in arrays else None
-    return StreamScoring(float(arrays["weight"]), arrays.get("cohort"), strangers, joint)
+    return StreamScoring(float(arrays["weight"]), arrays.get("cohort"), strangers, joint, arrays.get("warp"))
 
 
 def fit_scoring(features: Features, labels: np.ndarray, **options: Any) -> Scoring:

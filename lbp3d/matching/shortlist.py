@@ -12,7 +12,7 @@ _LEVELS = 127
 
 
 class Index:
-    """All the networks' embeddings side by side, centred, at a byte a number: the search is bound by memory."""
+    """The networks' embeddings side by side, centred, at a byte a number: a search is bound by memory."""
 
     def __init__(self, features: Features, weights: Mapping[str, float]) -> None:
         self._gains = {name: np.float32(weight**0.5) for name, weight in weights.items()}

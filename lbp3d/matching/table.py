@@ -41,7 +41,7 @@ class Table:
             self._identity = _identity(raw.fileno())
             if _identity(file.id.get_vfd_handle()) != self._identity:
                 return False
-            self.attributes = {key: str(value) for key, value in file["scans"].attrs.items()}
+            self.attributes = {key: hdf5.get_text(file["scans"], key) for key in file["scans"].attrs}
             self.names = list(file["scans"])
             paths = ["count", *(f"{group}/{name}" for group in ("scans", "checksums") for name in self.names)]
             self._offsets = {path: file[path].id.get_offset() for path in paths}
@@ -122,11 +122,11 @@ class Table:
 
 
 def write_table(path: Path, blocks: Iterable[Columns], rows: int, attributes: Mapping[str, str]) -> None:
-    """Replace the file with at most `rows` rows, and room to grow. A column that a block lacks is zero there."""
+    """Replace the file with at most `rows` rows, and room to grow. What a block lacks is zero."""
     capacity = rows + max(8, rows // 4)
     with hdf5.create(path, KIND, VERSION, private=True) as file:
         scans, checksums = file.create_group("scans", track_order=True), file.create_group("checksums")
-        scans.attrs.update(attributes)
+        hdf5.set_texts(scans, **attributes)
         count = 0
 
         def write(name: str, start: int, values: np.ndarray) -> None:

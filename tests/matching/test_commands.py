@@ -1,0 +1,117 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+from lbp3d import Model
+from lbp3d.cli.main import main
+
+
+def run(*words, status=0):
+    result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def records(*words, status=0):
+    return [json.loads(line) for line in run(*words, "--json", status=status).stdout.splitlines()]
+
+
+def test_the_demo_runs_twice_and_spares_other_folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run("demo").stdout == run("demo").stdout
+    assert Image.open("lbp3d-demo/result.png").width > 500
+    assert (
+        records("identify", "lbp3d-demo/probes/ada/1.png", "-g", "lbp3d-demo/gallery.h5")[0]["identity"]
+        == "ada"
+    )
+    assert "holds other files" in run("demo", "-o", ".", status=1).stderr
+
+
+def test_one_bad_file_does_not_end_a_batch(tmp_path, samples):
+    bad, path = tmp_path / "bad.png", tmp_path / "new.h5"
+    bad.write_bytes(b"\x89PNG")
+    scans = [bad, *sorted(samples.glob("gallery/ada/*.png"))]
+    failed, added = records("enroll", "--name", "ada", *scans, "-g", path, status=1)
+    assert "bad.png" in failed["error"] and added["outcome"] == "added"
+    failed, named = records("identify", *scans, "-g", path, status=1)
+    assert set(failed) == {"scan", "error"}
+    assert named["identity"] == named["candidates"][0]["name"] == "ada"
+
+
+def test_clips_are_folders(tmp_path, samples):
+    path = tmp_path / "clips.h5"
+    assert "8 scans of 8 people" in run("enroll", samples / "probes", "-g", path, "--clip").stdout
+    answers = records(
+        "identify", samples / "probes/ada", samples / "probes/ben", "-g", path, "--clip", "--top", 2
+    )
+    assert [(answer["identity"], len(answer["candidates"])) for answer in answers] == [("ada", 2), ("ben", 2)]
+
+
+def test_the_gallery_comes_first_or_after_g(gallery):
+    run("gallery", "rename", gallery.path, "ada", "Ada L.")
+    run("gallery", "remove", "ben", "cleo", "-g", gallery.path)
+    assert records("gallery", "list", gallery.path) == [
+        {"name": name, "scans": 1} for name in ("Ada L.", "dev")
+    ]
+    assert "up to date" in run("gallery", "update", gallery.path).stdout
+    run("gallery", "rename", gallery.path, "dev", status=2)
+
+
+@pytest.mark.parametrize(
+    "words, cause",
+    [
+        ("identify {scan} -g missing.h5", "no such gallery"),
+        ("identify . -g {gallery}", "no scans"),
+        ("identify {scan} {scan} -g {gallery} -m missing.h5", "no such file"),
+        ("gallery list missing.h5", "no such gallery"),
+        ("enroll {scan} -g {gallery}", "--name"),
+        ("verify {scan} missing.png", "missing.png"),
+        ("calibrate . -o {gallery}", "already exists"),
+    ],
+)
+def test_mistakes_get_one_line(words, cause, gallery, fronts, monkeypatch):
+    monkeypatch.chdir(gallery.path.parent)
+    result = run(*(word.format(scan=fronts["ada"], gallery=gallery.path) for word in words.split()), status=1)
+    (line,) = result.stderr.splitlines()
+    assert cause in line
+
+
+def test_a_models_own_classes_can_say_unknown(gallery, model, fronts, tmp_path):
+    scoring = model.scoring.for_new_networks(model.networks)
+    enrolled = gallery.matcher().enrolled
+    replace(model, scoring=scoring, classes=enrolled).save(tmp_path / "model")
+    answers = records("identify", fronts["ada"], fronts["eva"], "-m", tmp_path / "model")
+    assert [answer["identity"] for answer in answers] == ["ada", None]
+
+
+def test_calibration_makes_a_model_that_galleries_work_with(gallery, model, samples, fronts, tmp_path):
+    path = tmp_path / "calibrated.h5"
+    run("calibrate", samples / "gallery", samples / "probes", "-o", path, "--color")
+    assert (
+        Model.load(path).scoring.streams["geometry"].strangers != model.scoring.streams["geometry"].strangers
+    )
+    result = run("identify", fronts["ada"], "-g", gallery.path, "-m", path)
+    assert ": ada " in result.stdout and not result.stderr
+    pair = (fronts["ada"], samples / "probes/ada/1.png", "-m", path)
+    (depth,), (both,) = records("verify", *pair), records("verify", *pair, "--color")
+    assert depth["same"] and both["same"] and both["score"] != depth["score"]
+
+
+def test_recognition_loads_no_heavy_library(gallery, fronts):
+    program = """
+import sys
+from lbp3d.cli.main import main
+gallery, scan = sys.argv[1:]
+main(["enroll", "--name", "eva", scan, "-g", gallery], standalone_mode=False)
+main(["identify", scan, "-g", gallery], standalone_mode=False)
+main(["verify", scan, scan], standalone_mode=False)
+print({"tensorflow", "keras", "skimage", "trimesh", "matplotlib", "onnx", "scipy.stats"} & set(sys.modules))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program, gallery.path, fronts["eva"]], text=True)
+    assert printed.splitlines()[-1] == "set()"
+    assert "same person" in printed
