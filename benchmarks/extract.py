@@ -25,6 +25,9 @@ from lbp3d.parallel import cores
 from lbp3d.readers import companion_files
 from lbp3d.store_writer import StoreWriter
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+from scan_writers import seen_by, write_frgc
+
 SAMPLES = Path(lbp3d.__file__).parent / "data" / "samples"
 FRGC_SCANS = 4007
 
@@ -41,6 +44,16 @@ def copy_dataset(entries: list[Entry], folder: Path, scans: int) -> Path:
     return folder / "list.csv"
 
 
+def frgc_sized(folder: Path) -> list[Entry]:
+    """A few simulated scans as FRGC has them: 640×480, in gzipped text, with a face that fills the frame."""
+    entries = []
+    for entry in open_dataset(SAMPLES / "gallery").entries[:2]:
+        scan = seen_by(lbp3d.read_scan(entry.path), lbp3d.Camera(1200, 1200, 320, 240), 640, 480)
+        scan.depth[:] += np.random.default_rng(0).normal(0, 0.3, scan.depth.shape)
+        entries.append(Entry(write_frgc(folder / f"{entry.person}.abs.gz", scan), entry.person))
+    return entries
+
+
 def extract(*arguments: object) -> tuple[float, float]:
     """The seconds and the peak MiB of a whole process."""
     start = time.perf_counter()
@@ -55,17 +68,21 @@ def extract(*arguments: object) -> tuple[float, float]:
 
 def extraction_rows(entries: list[Entry], work: Path, few: int) -> Iterator[list[object]]:
     store = work / "store.h5"
-    extract(copy_dataset(entries, work / "warm", 2), "-o", store, "--rotate")  # Compiles the kernels.
-    datasets = {scans: copy_dataset(entries, work / str(scans), scans) for scans in (few, 10 * few)}
-    for label, scans, options in [
-        ("frontal view", few, ["--overwrite"]),
-        ("frontal view", 10 * few, ["--overwrite"]),
-        ("--rotate, one thread", few, ["--overwrite", "--rotate", "--jobs", 1]),
-        ("--rotate", few, ["--overwrite", "--rotate"]),
-        ("--rotate", 10 * few, ["--overwrite", "--rotate"]),
-        ("--rotate, rerun with nothing new", 10 * few, ["--rotate"]),
+    frgc_entries = frgc_sized(work)
+    extract(copy_dataset([*frgc_entries, *entries], work / "warm", 3), "-o", store, "--rotate")  # Compiles.
+    small, large = (copy_dataset(entries, work / str(scans), scans) for scans in (few, 10 * few))
+    frgc = copy_dataset(frgc_entries, work / "frgc", few)
+    for label, dataset, options in [
+        ("--rotate, FRGC's size", frgc, ["--overwrite", "--rotate"]),
+        ("frontal view", small, ["--overwrite"]),
+        ("frontal view", large, ["--overwrite"]),
+        ("--rotate, one thread", small, ["--overwrite", "--rotate", "--jobs", 1]),
+        ("--rotate", small, ["--overwrite", "--rotate"]),
+        ("--rotate", large, ["--overwrite", "--rotate"]),
+        ("--rotate, rerun with nothing new", large, ["--rotate"]),
     ]:
-        seconds, memory = extract(datasets[scans], "-o", store, *options)
+        seconds, memory = extract(dataset, "-o", store, *options)
+        scans = len(lbp3d.Store(store).sources)
         scaled = f"{seconds / scans * FRGC_SCANS / 60:.1f}"
         size = f"{store.stat().st_size / 1e6:.0f}"
         yield [label, scans, f"{seconds:.1f}", f"{scans / seconds:.0f}", scaled, f"{memory:.0f}", size]
@@ -108,7 +125,7 @@ def store_rows(work: Path) -> Iterator[list[object]]:
             return depth[rows], measured[rows]
 
         ours = timed(lambda: store.images(rng.choice(faces, 256, replace=False)))
-        yield row("Read random batches of 256", 256, ours, timed(read_plainly))
+        yield row("Read random batches of 256, from the page cache", 256, ours, timed(read_plainly))
 
 
 def main() -> None:
