@@ -5,7 +5,6 @@ Each has the root attributes `format` ("lbp3d store", "lbp3d gallery" or "lbp3d 
 
 import io
 import os
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -171,7 +170,7 @@ def create(path: PathLike, kind: str, version: int, *, private: bool = False) ->
     """
     with replacing(path, private=private) as scratch, _Sink(scratch, "r+") as sink:
         if not private and Path(path).exists():
-            shutil.copymode(path, scratch)
+            scratch.chmod(Path(path).stat().st_mode & 0o777 | 0o600)
         with NewFile(sink, path) as file:
             set_texts(file, format=f"lbp3d {kind}")
             file.attrs["version"] = version

@@ -71,6 +71,9 @@ def attempt(function: Callable[[Any], Result], source: Any) -> Result | InputErr
         )
     except MemoryError:
         return InputError(f"{source_name(source)}: does not fit in memory; crop it, or use fewer --jobs")
+    except (ArithmeticError, LookupError, ValueError) as error:  # Geometry that no check foresaw.
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        return InputError(f"{source_name(source)}: could not be processed ({cause}); please report this")
 
 
 def load_faces(

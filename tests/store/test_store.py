@@ -1,6 +1,8 @@
 import pickle
+import shutil
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -165,3 +167,16 @@ def test_damage_anywhere_is_named_or_harmless(path):
         else:
             assert store.images([0]).depth.tobytes() == expected and store.recipe == RECIPE
     assert refused > 100
+
+
+def test_a_saved_store_of_format_1_is_read_and_added_to(path):
+    shutil.copy(Path(__file__).parents[1] / "fixtures" / "store-1.h5", path)
+    store = Store(path)
+    store.verify()
+    assert (store.names, store.rotations.tolist()) == (["Zoë"], [[0, 0, 0], [20, -10, 0]])
+    saved = store.images([1])
+    drawn = next(store.faces()).render(store.recipe, (20, -10, 0))
+    assert np.nanmedian(np.abs(drawn.depth - saved.depth[0])) < 1 and saved.color.any()
+    grown = Store(write(path, [0], store.recipe, settings=store.settings))
+    assert grown.names == ["Zoë", "person 0"]
+    np.testing.assert_array_equal(grown.array("3dlbp")[:2], store.array("3dlbp"))
