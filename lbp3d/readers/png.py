@@ -7,16 +7,28 @@ from PIL import Image
 from PIL.PngImagePlugin import PngImageFile
 
 from lbp3d.limits import MAX_PIXELS
-from lbp3d.readers.contents import Contents, check_limit, decoding
+from lbp3d.readers.contents import Contents, check_limit, damaged, decoding
+
+_UNWRITTEN = 54321
 
 
 def read(path: Path, color: bool) -> Contents:
     with decoding("PNG image"), PngImageFile(path) as image:
-        return Contents(depth=depth_of(image))
+        check_limit(image.width * image.height, MAX_PIXELS, "pixels")
+        if image.mode != "I;16":
+            return Contents(depth=depth_of(image))
+        # Pillow says nothing when the pixels end before the header's last row, so mark that row.
+        image.load_prepare()
+        image.im.putpixel((0, image.height - 1), _UNWRITTEN)
+        depth = depth_of(image)
+        if depth[-1, 0] == _UNWRITTEN and not depth[-1, 1:].any():
+            raise damaged(
+                f"is cut short: it holds fewer than the {image.height:,} rows that its header promises"
+            )
+        return Contents(depth=depth)
 
 
 def depth_of(image: Image.Image) -> np.ndarray:
-    check_limit(image.width * image.height, MAX_PIXELS, "pixels")
     return np.asarray(
         image if image.mode.startswith(("I", "F")) or image.mode == "L" else image.convert("RGB")
     )

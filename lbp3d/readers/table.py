@@ -108,8 +108,9 @@ def _body(rows: Rows) -> tuple[np.ndarray, int]:
         check_promise(int(promised), len(body), "points")
     # pandas heads unnamed columns 0, 1, 2…
     head = rows.values[rows.firsts[body[0]] :][:width]
-    head = head[int(np.isnan(head[0])) :]
-    return body[int(len(body) > 1 and np.array_equal(head, np.arange(len(head)))) :], width
+    head = head[~np.isnan(head)]
+    is_heading = len(body) > 1 and len(head) >= 3 and np.array_equal(head, np.arange(len(head)))
+    return body[int(is_heading) :], width
 
 
 def _column_names(rows: Rows, first: int, delimiter: str, width: int) -> list[str]:
@@ -132,7 +133,9 @@ def _column_names(rows: Rows, first: int, delimiter: str, width: int) -> list[st
 
 
 def _check_unsplit_numbers(rows: Rows, body: np.ndarray, width: int) -> None:
-    if width >= 6 and width % 2 == 0 and not (rows.values[rows.firsts[body, None] + [1, 3, 5]] < 0).any():
+    """Refuse lines like 1,5,2,5,3,5, unless a minus sign shows that they are not 1.5, 2.5 and 3.5."""
+    width -= int(np.isnan(rows.values[rows.firsts[body[0]] + width - 1]))
+    if width in (4, 5) or (width >= 6 and not (rows.values[rows.firsts[body, None] + [1, 3, 5]] < 0).any()):
         raise Unusable(
             "its commas could part cells or mark decimals; add a header like x,y,z,r,g,b, or use semicolons"
         )

@@ -27,4 +27,5 @@ def read(path: Path, color: bool) -> Contents:
             check_promise(page.nbytes, size, "bytes")
             return from_array(page.asarray())
         with TiffImageFile(path) as image:
+            check_limit(image.width * image.height, MAX_PIXELS, "pixels")
             return Contents(depth=depth_of(image))

@@ -1,0 +1,53 @@
+import subprocess
+import sys
+
+import numpy as np
+from PIL import Image
+
+from lbp3d.readers import scan_files
+
+NUMBERS = "1.5 2.5 3.5\n" * 300
+STRAYS = [
+    "Thumbs.db",
+    ".DS_Store",
+    "._a.png",
+    "a.color.png",
+    "a.color.JPG",
+    "camera.json",
+    "notes.txt",
+    "m.mtl",
+]
+
+
+def test_folders_yield_their_scans_alone(save, tmp_path):
+    scans = [
+        save(f"ada/{name}", NUMBERS) for name in ("B.PLY", "a.abs.gz", "cloud.txt", "face_rgb.pcd", "m.obj")
+    ]
+    for name in [*STRAYS, "__MACOSX/x.ply", "depth_0001_s1_Neutral_Points_TXT.txt", "frame_00003_pose.txt"]:
+        save(f"ada/{name}", "1 2 3")
+    save("manifest.csv", "path,person\n" + "ada/B.PLY,ada\n" * 300)
+    for name in ("ada/m.png", "ada/material_0.png", "rgb/1.png", "take_Color.png"):
+        Image.new("RGB", (4, 4)).save(save(name, ""))
+    for name in ("ada/B.png", "ada_portrait.png"):
+        scans.append(save(name, ""))
+        Image.fromarray(np.ones((4, 4), np.uint16)).save(scans[-1])
+    (tmp_path / "ada/loop").symlink_to(tmp_path)
+    assert scan_files(tmp_path) == sorted(scans)
+
+
+def test_globs_lose_their_companions_and_nothing_else(save, tmp_path):
+    strays = [save(name, "x") for name in STRAYS]
+    meant = [save("a.png", "x"), save("face.jpg", "x"), save("face.fbx", "x"), tmp_path / "gone.color.png"]
+    assert scan_files(strays + meant) == meant
+    assert scan_files([tmp_path / "a.color.png"]) == [tmp_path / "a.color.png"]
+
+
+def test_reading_a_png_loads_only_numpy_and_pillow(samples):
+    code = (
+        "import sys, lbp3d; lbp3d.read_scan(sys.argv[1], color=True);"
+        "print(*{'numba', 'scipy', 'trimesh', 'yaml', 'tifffile', 'pypcd4', 'h5py'} & set(sys.modules))"
+    )
+    assert (
+        subprocess.check_output([sys.executable, "-c", code, samples / "gallery/ada/front.png"]).strip()
+        == b""
+    )

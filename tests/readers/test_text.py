@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from lbp3d import read_scan
+from lbp3d.readers.numbers import WORD, parse_rows
+
+POINTS = np.array([[-70.5, 90.25, -700], [70, -90.5, -710.75], [1.5, 2, -650.5]] * 4)
+PLAIN = "".join(f"{x:g} {y:g} {z:g}\n" for x, y, z in POINTS)
+CSV = PLAIN.replace(" ", ",")
+FRAME = np.arange(700.0, 700 + 5 * 30).reshape(5, 30) + 0.5
+FRAME[1:3, :12] = np.nan
+
+
+def each(form):
+    return "".join(form.format(x=x, y=y, z=z, i=i) for i, (x, y, z) in enumerate(POINTS))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PLAIN,
+        CSV,
+        PLAIN.replace(" ", "\t"),
+        PLAIN.replace(" ", ", "),
+        PLAIN.replace(" ", "|"),
+        PLAIN.replace(" ", ";").replace(".", ","),
+        PLAIN.replace(".", ","),
+        each('"{x}","{y}","{z}"\n').replace(".", ","),
+        each("{x:14.6e}{y:14.6E}{z:+14.3f}\n"),
+        "\ufeffx,y,z\r\n" + CSV.replace("\n", "\r\n"),
+        ("x\ty\tz\n" + PLAIN).encode("utf-16"),
+        CSV.replace("\n", "\r").strip(),
+        "Scan of 12 March 2024, take 3\n\nX (mm),Y (mm),Z (mm)\n" + CSV.replace("\n", "\n\n,,\n"),
+        "Zoë's scan;;\n;;\n".encode("cp1252") + PLAIN.replace(" ", ";").encode(),
+        "# 1 2 3\n12\n" + PLAIN.replace("\n", " # note\n"),
+        CSV.replace("\n", ",\n"),
+        CSV + "nan,NaN,-nan\n0,0,0\n1,,3\n-999999,-999999,-999999\n",
+        "nz,pos_z,name,pos_y,pos_x\n" + each("0.5,{z},left cheek,{y},{x}\n"),
+        "//Z Y X\n" + each("{z} {y} {x}\n"),
+        ",0,1,2\n" + each("{i},{x},{y},{z}\n"),
+        "0,1,2\n" + CSV,
+    ],
+)
+def test_point_lists_as_people_save_them(save, text):
+    assert_array_equal(read_scan(save("a.CSV", text)).points, POINTS)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (each("{x:.2f},{y:.2f},{z:.2f}\n").replace(".", ","), "commas could part cells or mark decimals"),
+        ("x,y,z\n" + each("{x:.2f},{y:.2f},{z:.2f}\n").replace(".", ","), "6 cells under 3 names"),
+        (CSV.replace(".", ","), "commas could part cells"),
+        (CSV.replace(".", ",") + "1,2,3", "3 cells where the others have 5"),
+        ("120;350;1,020\n130;360;980\n" * 6, "'1,020' could have a decimal mark or a thousands separator"),
+        ("120.5;350.5;1,020\n" * 6, "thousands separator"),
+        ("120,5;350,5;1 020,5\n" * 6, "1 020,5') is not three"),
+        (PLAIN + "1.5 2", "line 13 ('1.5 2') has 2 cells"),
+        (PLAIN + "1.5 2 oops\n" + PLAIN, "line 13 ('1.5 2 oops') has text"),
+        ("500\n" + PLAIN, "promises 500 points"),
+        ("Dear all,\nthe scans follow.\n", "not three or more numbers"),
+        ("x,y,z\n", "not three or more numbers"),
+        ("\n\n", "no numbers"),
+    ],
+)
+def test_doubtful_lists_are_named(save, refusal, text, cause):
+    assert cause in refusal(save("a.csv", text))
+
+
+@pytest.mark.parametrize(
+    ("separator", "mark", "missing", "end"),
+    [
+        (",", ".", "0", ""),
+        (",", ".", "", ""),
+        (";", ",", "", ""),
+        ("\t", ",", "nan", "\t"),
+        (",", ".", "0", ","),
+    ],
+)
+@pytest.mark.parametrize("numbered", [False, True])
+def test_wide_tables_are_frames(save, separator, mark, missing, end, numbered):
+    rows = [[str(value).replace(".", mark).replace("nan", missing) for value in row] for row in FRAME]
+    if numbered:
+        rows = [[missing and "nan", *map(str, range(30))]] + [[str(i), *row] for i, row in enumerate(rows)]
+    text = "".join(separator.join(row) + end + "\n" for row in rows)
+    assert_array_equal(read_scan(save("a.csv", text), camera=(500, 500, 15, 2)).depth, FRAME)
+
+
+@given(
+    st.lists(st.floats(-1e200, 1e200).filter(lambda x: x == 0 or abs(x) > 1e-200), min_size=1),
+    st.sampled_from(["{!r}", "{:.18e}", "{:f}", "{:+.30f}", "{:G}"]),
+)
+def test_numbers_parse_as_python_parses_them(numbers, form):
+    cells = [form.format(number) for number in numbers]
+    assert_allclose(parse_rows(" ".join(cells).encode()).values, list(map(float, cells)), rtol=1e-14)
+
+
+@given(st.text('0123456789.,-+e"#/ \t\r\nnavf;', max_size=60), st.sampled_from(["", ",", ";"]))
+@example(",,,,\n" * 40, ",")
+@example("1#\n" * 200, "")
+def test_the_parser_stays_inside_its_buffers(text, delimiter):
+    rows = parse_rows(text.encode(), delimiter=delimiter)
+    # A slice past the end would be cut to the buffer, and then hold fewer values than the rows claim.
+    assert rows.widths.sum() == len(rows.values)
+    assert (rows.widths > 0).all() and (rows.offsets < len(text)).all()
+
+
+def test_words_are_never_numbers():
+    assert (parse_rows(b"1.2.3 12mm 0x1F 1-2 abc 1,2,3").values == WORD).all()
+    assert np.isnan(parse_rows(b"nan -inf NULL N/A 1e999").values).all()
