@@ -155,7 +155,7 @@ def _known_people(gallery: Path | None, describer: "Describer") -> "list[Entry] 
 
 
 def _advise(gallery: list["Entry"], probes: list["Entry"], by: str, unlike_the_model: bool) -> None:
-    if by and by != "person" and not any(by in probe.tags for probe in probes):
+    if by and not any(probe.label(by) for probe in probes):
         raise InputError(f"no probe has the tag {by!r}; see `lbp3d info` for a dataset's tags")
     if shared := {entry.path.resolve() for entry in gallery} & {probe.path.resolve() for probe in probes}:
         output.note(f"The gallery holds {output.count(len(shared), 'probe')} too, which flatters the rates.")

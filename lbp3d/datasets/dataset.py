@@ -1,5 +1,6 @@
 """What a dataset is, whatever its layout on disk."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,14 @@ class Entry:
     path: Path
     person: str
     tags: dict[str, str] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        # macOS spells accents in folder names otherwise than a keyboard does.
+        object.__setattr__(self, "person", unicodedata.normalize("NFC", self.person))
+
+    def label(self, tag: str) -> str:
+        """The value of a tag, of which "person" is one; empty if it has none."""
+        return self.person if tag == "person" else self.tags.get(tag, "")
 
 
 class Skipped(NamedTuple):

@@ -23,7 +23,7 @@ def read_manifest(manifest: Path) -> Dataset:
     skipped = []
     for line, cells in read_table(manifest, _COLUMNS):
         path = Path(os.path.normpath(manifest.parent / cells.pop("path").replace("\\", "/")))
-        entry = Entry(path, cells.pop("person"), cells)
+        entry = Entry(path, " ".join(cells.pop("person").split()), cells)
         earlier = entries.setdefault(path, entry)
         if earlier != entry:
             raise InputError(f"{manifest}, line {line}: lists {path.name} again with other labels; keep one")

@@ -1,6 +1,9 @@
 """Protocols: YAML files that say which of a dataset's scans are enrolled, and which are probes."""
 
+import unicodedata
 from dataclasses import dataclass, field, fields
+from decimal import Decimal
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -67,8 +70,16 @@ class Protocol:
 
 
 def _fits(entry: Entry, selection: Selection) -> bool:
-    labels = entry.tags | {"person": entry.person}
-    return all(labels.get(tag, "").casefold() in values for tag, values in selection.items())
+    return all(_comparable(entry.label(tag)) in values for tag, values in selection.items())
+
+
+@lru_cache(maxsize=4096)
+def _comparable(value: str) -> str:
+    """Letter case does not count, nor how a spreadsheet wrote a number: 1, 01 and 1.0 are one value."""
+    try:
+        return str(Decimal(value).normalize())
+    except ArithmeticError:
+        return unicodedata.normalize("NFKC", value).casefold()
 
 
 def protocol_names() -> list[str]:
@@ -127,6 +138,6 @@ def _selection(role: str, tags: Any) -> Selection:
     if not isinstance(tags, dict):
         raise ValueError(f"{role} must map tags to values, as in {{session: 1}}")
     return {
-        tag.casefold(): {_text(role, value).casefold() for value in _listed(values)}
+        tag.casefold(): {_comparable(_text(role, value)) for value in _listed(values)}
         for tag, values in tags.items()
     }

@@ -82,10 +82,7 @@ def summarize(trial: Trial, by: str = "") -> dict[str, Any]:
     if by:
         groups: dict[str, list[bool]] = {}
         for row in np.flatnonzero(members):
-            probe = trial.probes[row]
-            groups.setdefault((probe.tags | {"person": probe.person}).get(by, ""), []).append(
-                places[row] == 1
-            )
+            groups.setdefault(trial.probes[row].label(by), []).append(places[row] == 1)
         summary["by"] = {
             value: {"probes": len(hits), "rank1": float(np.mean(hits))}
             for value, hits in sorted(groups.items())

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lbp3d.evaluation.outputs import as_text, write_csv, write_json
-from lbp3d.evaluation.summary import Table, percent
+from lbp3d.evaluation.summary import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,7 +34,9 @@ class Results:
         def cell(row: dict[str, Any], key: str) -> str:
             if key not in ("ours", "published"):
                 return str(row[key])
-            return percent(row[key]) if row[key] is None or row["measure"] in _RATES else f"{row[key]:.4f}"
+            if row[key] is None:
+                return "–"
+            return f"{row[key]:.2%}" if row["measure"] in _RATES else f"{row[key]:.4f}"
 
         return Table(
             [key.capitalize() for key in self.rows[0]], [[cell(row, key) for key in row] for row in self.rows]

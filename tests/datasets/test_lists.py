@@ -45,6 +45,12 @@ def test_a_manifest_as_users_save_it(tmp_path, change):
     ]
 
 
+def test_spellings_of_one_name_or_number_agree(tmp_path):
+    text = "path,person,session\n1.ply,Zoë K,01\n2.ply,Zoe\u0308\u00a0K,2.0\n"
+    protocol = load_protocol(saved(tmp_path, "gallery: {session: 1}\nprobes: {session: 2}", "mine.yaml"))
+    assert [side[0].person for side in protocol.split(open_dataset(saved(tmp_path, text)))] == ["Zoë K"] * 2
+
+
 def test_a_folder_is_read_by_its_manifest(tmp_path):
     saved(tmp_path, MANIFEST + "scans/1.ply,Zoë,1\n", "manifest.csv")
     dataset = open_dataset(tmp_path)
