@@ -1,8 +1,5 @@
-import os
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+"""`lbp3d extract`."""
+
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lbp3d.cli import options, output
+from lbp3d.cli.interrupts import stopping_at_once
 from lbp3d.errors import InputError
 from lbp3d.recipe import RECIPES
 
@@ -27,6 +25,7 @@ if TYPE_CHECKING:
 @click.option("--expressions", is_flag=True, help="Add 6 views of each scan with simulated expressions.")
 @options.aligned_option
 @options.recipe_option
+@stopping_at_once()
 @options.reading_options
 @options.jobs_option
 @options.scheduler_option
@@ -59,7 +58,7 @@ def command(
     entries = found.entries
     for line in found.notes:
         output.note(line)
-    with _stopping_at_once(), output.progress_bar(len(entries), "Extracting") as advance:
+    with output.progress_bar(len(entries), "Extracting") as advance:
 
         def on_scan(_entry: object, error: InputError | None) -> None:
             if error is not None:
@@ -101,25 +100,3 @@ def _print(store: Path, summary: "Summary") -> None:
     if summary.absent:
         kept = output.count(summary.absent, "scan")
         output.note(f"The store also keeps {kept} from outside this dataset; --overwrite starts afresh")
-
-
-@contextmanager
-def _stopping_at_once() -> Iterator[None]:
-    """Make Ctrl-C end the process without waiting for its threads. A store is safe from a kill anyway.
-
-    An orderly stop would wait for Numba to finish compiling, or print a traceback from inside it.
-    """
-
-    def stop(*_: object) -> None:
-        with suppress(OSError):
-            os.write(2, b"\nStopped. Run the same command to go on from here.\n")
-        os._exit(128 + signal.SIGINT)
-
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGINT, stop)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, before)

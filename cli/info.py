@@ -1,3 +1,5 @@
+"""`lbp3d info`."""
+
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -65,8 +67,10 @@ def _by_reason(skipped: list[dict[str, str]]) -> list[str]:
 
 def _text(value: Any, most: int = _MOST_LISTED) -> str:
     if isinstance(value, dict):
-        form = {dict: "{} ({})", list: "{} ({})"}
-        value = [form.get(type(part), "{} {}").format(key, _text(part)) for key, part in value.items()]
+        value = [
+            f"{key} ({_text(part)})" if isinstance(part, dict | list) else f"{key} {_text(part)}"
+            for key, part in value.items()
+        ]
     if isinstance(value, list):
         more = f" and {len(value) - most:,} more" if len(value) > most else ""
         return ", ".join(map(_text, value[:most])) + more or "none"

@@ -1,3 +1,5 @@
+"""`lbp3d show`."""
+
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -4,7 +4,6 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any, TypeVar
 
 from lbp3d.errors import InputError
@@ -54,7 +53,7 @@ def _in_order(submit: Callable[[Item], Any], items: Iterable[Item], window: Call
 def _on_threads(function: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> Iterator[Result]:
     pool = ThreadPoolExecutor(jobs)
     try:
-        for future in _in_order(partial(pool.submit, function), items, lambda: _AHEAD * jobs):
+        for future in _in_order(lambda item: pool.submit(function, item), items, lambda: _AHEAD * jobs):
             yield future.result()
     finally:
         pool.shutdown(cancel_futures=True)

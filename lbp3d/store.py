@@ -166,7 +166,7 @@ class Store:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
         colors = self._arrays["color"][rows] if color and self.has_color else None
         if self.has_depth:
-            return FaceImage(*(self._arrays[name][rows] for name in ("depth", "measured")), colors)
+            return FaceImage(self._arrays["depth"][rows], self._arrays["measured"][rows], colors)
         shape = (*rows.shape, self.recipe.size, self.recipe.size)
         return FaceImage(np.full(shape, np.nan, np.float32), np.zeros(shape, bool), colors)
 
@@ -181,7 +181,7 @@ class Store:
     def verify(self) -> None:
         """Read the whole store, and raise InputError if any of it has changed since it was written."""
         for name, array in self._arrays.items():
-            checksum, data = 0, array.reshape(-1).view(np.uint8)
+            checksum, data = 0, array.reshape(-1).view(np.uint8).data
             for start in range(0, len(data), _BLOCK_BYTES):
                 checksum = zlib.crc32(data[start : start + _BLOCK_BYTES], checksum)
                 self.release()

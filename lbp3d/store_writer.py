@@ -256,7 +256,7 @@ class StoreWriter:
             hdf5.set_texts(file, recipe=self.recipe.to_json(), settings=json.dumps(self.settings))
             hdf5.set_texts(file, arrays=" ".join(sorted(keys)))
             for key, table in tables.items():
-                file.create_dataset(key, data=table).attrs["crc32"] = zlib.crc32(table)
+                file.create_dataset(key, data=table).attrs["crc32"] = zlib.crc32(table.tobytes())
             datasets = {
                 key: file.create_dataset(key, self._shape(key, sum(views), len(scans)), self._rows[key][0])
                 for key in sorted(keys)
@@ -268,7 +268,7 @@ class StoreWriter:
                 for key, rows in batch.items():
                     datasets[key][written[key] : written[key] + len(rows)] = rows
                     written[key] += len(rows)
-                    checksums[key] = zlib.crc32(rows.reshape(-1).view(np.uint8), checksums[key])
+                    checksums[key] = zlib.crc32(rows.reshape(-1).view(np.uint8).data, checksums[key])
                 file.check()
                 if self._old is not None:
                     self._old.release()
