@@ -14,3 +14,4 @@ MAX_DESCRIPTOR_PIXELS = 2**31  # of a whole stack given to it
 MAX_LIST_BYTES = 256 * 2**20  # of a manifest, a table of identities or a list of pairs
 MAX_EVALUATED_PAIRS = 10**8  # probes × gallery people in one evaluation
 MAX_NAME_BYTES = 255  # of a person's name in a gallery, as UTF-8
+MAX_CLIP_FRAMES = 1000  # fused into one face by enroll or identify
