@@ -9,9 +9,11 @@ from lbp3d import __version__
 from lbp3d.errors import InputError
 from lbp3d.face.surface import Face
 from lbp3d.files import PathLike
+from lbp3d.limits import MAX_CLIP_FRAMES
 from lbp3d.matching.features import Features, color_kind, describe, describe_color
 from lbp3d.model import Model
 from lbp3d.pipeline import Reading, Source, load_face, load_image, source_name
+from lbp3d.scan import Scan
 
 # A list or tuple is a clip: frames of one person, which are fused into one face.
 Shot = Source | Sequence[Source]
@@ -74,16 +76,21 @@ class Describer:
                 "use it with `identify` and no gallery, or choose another model"
             )
 
-    def face(self, shot: Shot) -> Face:
+    def read(self, shot: Shot) -> list[Scan | Face]:
         frames = frames_of(shot)
+        if len(frames) > MAX_CLIP_FRAMES:
+            raise InputError(
+                f"{shot_name(shot)}: a clip of over {MAX_CLIP_FRAMES:,} frames; keep a few seconds"
+            )
+        return [frame if isinstance(frame, Face) else self.reading.read(frame) for frame in frames]
+
+    def face(self, shot: Shot) -> Face:
+        frames = self.read(shot)
         if len(frames) == 1:
             return load_face(frames[0], self.reading)
         from lbp3d.face.clip import fuse_frames
 
-        return fuse_frames(map(self._frame, frames))
-
-    def _frame(self, source: Source) -> Any:
-        return source if isinstance(source, Face) else self.reading.read(source)
+        return fuse_frames(frames)
 
     def features(self, shot: Shot) -> Features:
         """One row of each stream."""

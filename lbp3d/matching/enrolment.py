@@ -44,7 +44,7 @@ def is_enrolled(scan: Pending, saved: Table | Columns, kept: np.ndarray | bool =
 def admit(table: Table | None, scans: Sequence[Pending]) -> tuple[list[Enrolment | InputError], np.ndarray]:
     """Each scan's outcome, and which of the table's rows and then of the scans are to be kept."""
     saved = len(table) if table else 0
-    parts = [*([table] if table else []), *(scan.row for scan in scans)]
+    parts: list[Table | Columns] = [*([table] if table else []), *(scan.row for scan in scans)]
     columns = {key: np.concatenate([part[key] for part in parts]) for key in _IDENTITY}
     kept = np.arange(saved + len(scans)) < saved
     outcomes: list[Enrolment | InputError] = []

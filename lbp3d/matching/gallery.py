@@ -13,10 +13,9 @@ import numpy as np
 
 from lbp3d import hdf5
 from lbp3d.errors import InputError
-from lbp3d.face.surface import Face
 from lbp3d.files import PathLike
 from lbp3d.matching import rows
-from lbp3d.matching.describer import Describer, Shot, frames_of, shot_name
+from lbp3d.matching.describer import Describer, Shot, shot_name
 from lbp3d.matching.enrolment import Enrolment, Pending, admit, is_enrolled
 from lbp3d.matching.features import COLOR, Enrolled, concatenate, take
 from lbp3d.matching.matcher import Identification, Matcher
@@ -29,7 +28,7 @@ from lbp3d.pipeline import attempt
 
 __all__ = ["Gallery", "verify"]
 
-_SCANS_A_SAVE = 32
+_SCANS_A_SAVE = (32, 1024)
 
 
 class Gallery:
@@ -105,7 +104,9 @@ class Gallery:
         prepared = ordered_map(
             lambda pair: attempt(partial(self._prepare, before, pair[0]), pair[1]), scans, jobs=jobs
         )
-        while batch := list(islice(prepared, _SCANS_A_SAVE)):
+        # A save that replaces scans copies the file, so a large gallery is saved less often.
+        size = int(np.clip(len(before or ()) // 8, *_SCANS_A_SAVE))
+        while batch := list(islice(prepared, size)):
             saved = iter(self._add([scan for scan in batch if isinstance(scan, Pending)]))
             yield from (next(saved) if isinstance(scan, Pending) else scan for scan in batch)
 
@@ -195,8 +196,7 @@ class Gallery:
         return Enrolled(hdf5.read_texts(names), labels, features)
 
     def _prepare(self, before: Table | None, name: str, shot: Shot) -> Pending | Enrolment:
-        read = self.describer.reading.read
-        scans = [frame if isinstance(frame, Face) else read(frame) for frame in frames_of(shot)]
+        scans = self.describer.read(shot)
         scan = Pending(rows.clean_name(name), shot_name(shot), rows.identity_row(name, shot, scans))
         if not self.describer.color:
             scan.row["color_digest"][0] = b""

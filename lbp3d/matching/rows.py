@@ -42,7 +42,7 @@ def _digest_cell(parts: list[Any]) -> np.ndarray:
     arrays = [np.ascontiguousarray(part) for part in parts if part is not None]
     digest = blake2b(digest_size=_DIGEST_BYTES)
     for array in arrays:
-        digest.update(array.view(np.uint8))
+        digest.update(array.view(np.uint8).data)
     return np.array([digest.hexdigest() if arrays else ""], f"S{2 * _DIGEST_BYTES}")
 
 

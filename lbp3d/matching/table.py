@@ -116,7 +116,7 @@ class Table:
 
     def _check(self, name: str, start: int, stop: int) -> np.ndarray:
         rows = self._rows(name)[start:stop]
-        if crc32(rows.view(np.uint8), self._checksum(name, start)) != self._checksum(name, stop):
+        if crc32(rows.view(np.uint8).data, self._checksum(name, start)) != self._checksum(name, stop):
             raise hdf5.damaged(self.path, KIND, f"column {name!r} fails its checksum")
         return rows
 
@@ -177,4 +177,6 @@ def _row_type(rows: np.ndarray | h5py.Dataset) -> np.dtype:
 
 def _checksums(rows: np.ndarray, before: int) -> np.ndarray:
     by_row = np.ascontiguousarray(rows).view(np.uint8).reshape(len(rows), -1)
-    return np.array(list(accumulate(by_row, lambda crc, row: crc32(row, crc), initial=before))[1:], "<u4")
+    return np.array(
+        list(accumulate(by_row, lambda crc, row: crc32(row.data, crc), initial=before))[1:], "<u4"
+    )

@@ -6,7 +6,7 @@ import numpy as np
 
 from lbp3d.files import PathLike
 from lbp3d.matching.describer import Describer, Shot
-from lbp3d.matching.features import Enrolled, Features
+from lbp3d.matching.features import Enrolled
 from lbp3d.matching.matcher import Matcher, Scores
 from lbp3d.matching.scoring import DEFAULT_FALSE_MATCH_RATE
 from lbp3d.model import Model
@@ -32,13 +32,10 @@ def verify(
     """Compare two scans, in either order. `model` and `options` are those of `Gallery`."""
     describer = Describer(model, **options)
     describer.require_faces()
-    return verify_features(describer.model, *map(describer.features, (first, second)), false_match_rate)
-
-
-def verify_features(model: Model, first: Features, second: Features, false_match_rate: float) -> Verification:
-    matchers = [Matcher(model, Enrolled([""], np.zeros(1, int), features)) for features in (first, second)]
-    one, other = matchers[0].scores(second), matchers[1].scores(first)
-    streams = {name: (one.streams[name] + other.streams[name]) / 2 for name in one.streams}
-    scores = Scores((one.fused + other.fused) / 2, streams)
+    one, other = describer.features(first), describer.features(second)
+    matchers = [Matcher(describer.model, Enrolled([""], np.zeros(1, int), side)) for side in (one, other)]
+    there, back = matchers[0].scores(other), matchers[1].scores(one)
+    streams = {name: (there.streams[name] + back.streams[name]) / 2 for name in there.streams}
+    scores = Scores((there.fused + back.fused) / 2, streams)
     same = matchers[0].decide(scores, false_match_rate)[0] == 0
     return Verification(bool(same), float(scores.fused[0, 0]), matchers[0].threshold(false_match_rate))
