@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from lbp3d.errors import NoFaceError
 from lbp3d.face.normalize import normalize
 from lbp3d.face.surface import FaceImage
 from lbp3d.files import PathLike
@@ -92,11 +91,11 @@ class Simulation:
             results = ordered_map(
                 partial(self._faces, recipe, faces), missing.items(), jobs=jobs, scheduler=scheduler
             )
-            for (person, indices), scans in zip(missing.items(), results, strict=True):
+            for person, scans in zip(missing, results, strict=True):
                 for source, image, record in scans:
                     writer.add(source, _name(person), image, face=record)
                 added += len(scans)
-                advance(len(indices))
+                advance(len(scans))
         return added
 
     def _description(self) -> dict[str, Any]:
@@ -107,7 +106,8 @@ class Simulation:
         )
 
     def _files(self, person: int) -> dict[str, bytes]:
-        files, truth = {}, {}
+        files: dict[str, bytes] = {}
+        truth = {}
         for index in range(self.scans):
             simulated = _simulator(self).scan(person, index)
             files |= folder.scan_files(simulated, _stem(index))
@@ -121,10 +121,7 @@ class Simulation:
         scans: list[_StoredScan] = []
         for index in indices:
             simulated = _simulator(self).scan(person, index)
-            try:
-                face = normalize(simulated.scan, pose=simulated.pose)
-            except NoFaceError:  # The sensor saw too little of it to learn from.
-                continue
+            face = normalize(simulated.scan, pose=simulated.pose)
             scans.append((_source(person, index), face.render(recipe), face.to_record() if records else None))
         return scans
 

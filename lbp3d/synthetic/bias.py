@@ -24,7 +24,7 @@ def respond(
     if sensor.shade:
         pixels = round(sensor.shade_width / sensor.pixel) or 1
         slope = (depth - np.roll(depth, pixels, axis=1)) / _F(abs(pixels) * sensor.pixel)
-        biased += _F(sensor.shade) * smoothstep(slope, 0.5, 1.7)
+        biased += _F(sensor.shade) * smoothstep(slope, 0.35, 1.15)
     traits = np.array([camera.fx, camera.cx, camera.cy, sensor.slope_bias, *sensor.bounce], _F)
     _apply_slant(depth, traits, biased, light)
     return biased, light
@@ -56,4 +56,4 @@ def _apply_slant(depth: np.ndarray, traits: np.ndarray, biased: np.ndarray, ligh
 def _slope(before: float, after: float) -> float:
     # Beside an edge, only the nearer neighbour lies on the same surface.
     gentler = before if abs(before) < abs(after) else after
-    return gentler if abs(before - after) > _F(12) else _F(0.5) * (before + after)
+    return gentler if abs(before - after) > _F(12) else _F(0.5) * (before + after)  # type: ignore[return-value]

@@ -44,7 +44,7 @@ def measure(
     )
 
     if sensor.baseline:
-        _cast_shadows(reading, depth, _F(sensor.baseline * camera.fx))
+        _cast_shadows(reading, depth, sensor.baseline * camera.fx)
     if sensor.ragged:
         reading = _stray(reading, *(random_image(shape, 1.0, 1.0, rng) * _F(sensor.ragged) for _ in range(2)))
     reading[reading > reach] = np.nan

@@ -104,8 +104,8 @@ def draw_sensor(settings: Settings, scan_rng: np.random.Generator) -> Sensor:
             "ripple_size": (between(4, 14), between(3, 8)),
             "stripes": sometimes(0.6, 0.7),
             "bounce": tuple(sometimes(0.5, 11) * np.array([np.cos(bearing), np.sin(bearing)])),
-            "shade": sometimes(0.65, 9) / max(metres, 0.7) ** 1.5,
-            "shade_width": np.copysign(between(4, 11), np.cos(bearing)),
+            "shade": sometimes(0.65, 13) / max(metres, 0.78) ** 2,
+            "shade_width": np.copysign(between(5, 16), np.cos(bearing)),
             "hollow": between(4, 13),
             "penetration": between(0, 11),
             "faintest": 0.05 * rng.random() ** 3 * metres**2,
@@ -184,4 +184,4 @@ def draw_sensor(settings: Settings, scan_rng: np.random.Generator) -> Sensor:
             "holes": sometimes(0.2, 0.01),
             "spikes": sometimes(0.6, 0.002),
         }
-    return Sensor(name, distance, pixel, **traits)  # type: ignore[arg-type]
+    return Sensor(name, distance, pixel, **traits)
