@@ -20,7 +20,7 @@ def compact(stream: str, dtype: str) -> list[keras.Layer]:
     convolutions, where it would take a third of the time. Faces are aligned, so position is kept.
     """
     convolution = partial(layers.Conv2D, padding="same", activation="relu", kernel_initializer="he_normal")
-    shapes = [(64, 4, 4), (64, 3, 1), (128, 3, 2), (128, 3, 1), (128, 3, 2)]
+    shapes = [(48, 4, 4), (96, 3, 2), (96, 3, 1), (192, 3, 2), (128, 3, 1)]  # Filters, side and stride.
     width = 128 if stream in ("depth", "color") else 64
     return [
         *(convolution(*shape, name=f"conv{n}", dtype=dtype) for n, shape in enumerate(shapes, 1)),

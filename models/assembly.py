@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from lbp3d.face.surface import FaceImage
+from lbp3d.matching.calibration import fit_scoring
 from lbp3d.matching.features import Enrolled, Features, concatenate, describe
-from lbp3d.matching.scoring import Scoring, fit_scoring
+from lbp3d.matching.scoring import Scoring
 from lbp3d.model import BUNDLED, Model
 from lbp3d.models.corpus import Corpus, Split
 from lbp3d.models.options import TrainingOptions

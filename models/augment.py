@@ -36,7 +36,7 @@ class Strength(NamedTuple):
 
 
 STRENGTHS = {
-    "light": Strength(0.5, shift=0.8, turn=1.0, zoom=0.01, warp=0.5, noise=0.4, turned=0.05, holed=0.15),
+    "light": Strength(0.6, shift=1.0, turn=1.2, zoom=0.01, warp=0.7, noise=0.7, turned=0.1, holed=0.2),
     "strong": Strength(0.95, shift=1.5, turn=2.0, zoom=0.015, warp=1.2, noise=1.5, turned=0.6, holed=0.4),
 }
 
@@ -105,7 +105,7 @@ def _degrade(
     count, size = len(depth), recipe.size
     turned = rng.random(count) < strength.turned
     yaws, pitches = np.radians(rng.uniform(-1, 1, (2, count)) * [[65], [35]]) * turned
-    # A sensor reads slanted surfaces too far. The stored scan has its own such error, so only the change counts.
+    # A sensor reads slanted surfaces too far. The stored scan has such an error, so add only the change.
     slope_errors = rng.uniform(0, 10, count) * turned
     holes = rng.uniform([0, 0, 0.05, 0.05], [1, 1, 0.25, 0.25], (count, 4)) * size
     holes[rng.random(count) >= strength.holed, :2] = -size
@@ -122,7 +122,7 @@ def _degrade(
 
 @cache
 def _basis(size: int) -> np.ndarray:
-    """(size, grid) weights of a cubic spline through the control points, which keeps straight lines straight."""
+    """(size, grid) weights of a natural spline through the control points, which keeps lines straight."""
     from scipy.interpolate import CubicSpline
 
     spline = CubicSpline(np.linspace(0, size - 1, _GRID), np.eye(_GRID), bc_type="natural")
@@ -179,7 +179,7 @@ def _resample_color(color: np.ndarray, fields: np.ndarray, out: np.ndarray) -> N
 
 @fast_kernel
 def _view_from_aside(depth: np.ndarray, yaw: float, pitch: float, slope_error: float, pixel: float) -> None:
-    """Drop what a camera at this yaw and pitch would see edge-on or behind the nose, and add its slope error."""
+    """Drop what a camera at these angles would see edge-on or behind the nose, and add its slope error."""
     size = len(depth)
     across, upward, ahead = np.sin(yaw) * np.cos(pitch), np.sin(pitch), np.cos(yaw) * np.cos(pitch)
     sine, cosine = abs(np.sin(yaw)), np.cos(yaw)

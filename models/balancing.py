@@ -1,4 +1,4 @@
-"""Algorithm 2 of Lee et al. 2016: people with few images are augmented more, until all are alike in number."""
+"""Algorithm 2 of Lee et al. 2016: people with few images are augmented more, to even the numbers."""
 
 import math
 from itertools import product

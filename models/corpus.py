@@ -11,7 +11,7 @@ from lbp3d.face.surface import FaceImage
 from lbp3d.store import Store
 
 # Holding out whole people needs enough of them to fit thresholds on, and gains little past the upper bound.
-_HELD_OUT_PEOPLE = (20, 600)
+_HELD_OUT_PEOPLE = (32, 600)
 _MOST_HELD_OUT_SCANS = 4000
 
 
@@ -32,7 +32,8 @@ class Corpus:
         for store in stores:
             if store.recipe != self.recipe:
                 raise InputError(
-                    f"{store.path}: made with another recipe than {stores[0].path}; extract both with one --recipe"
+                    f"{store.path}: made with another recipe than {stores[0].path}; "
+                    "extract both with one --recipe"
                 )
         names = [
             [f"{number}/{name}" if separate_people else name for name in store.names]

@@ -90,7 +90,7 @@ class InBatchMargin(Objective):
     With thousands of people this costs far less than a classifier, whose centres would seldom be updated.
     """
 
-    SCALE, MARGIN = 16.0, 0.1
+    SCALE, MARGIN = 12.0, 0.15
 
     def call(self, features: Any, labels: Any, warmth: Any) -> Any:
         logits = self.SCALE * ops.matmul(features, ops.transpose(features))

@@ -1,4 +1,4 @@
-"""How each architecture is trained: its loss, batches, optimiser and schedule, where the user leaves them open."""
+"""How each architecture is trained: its loss, batches, optimiser and schedule, and their defaults."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -67,7 +67,7 @@ _COMPACT = Regime(
     sampling.shuffled,
     partial(_muon, weight_decay=0.05),
     schedules.warm_cosine,
-    4e-3,
+    6e-3,
     128,
 )
 _COMPACT_IN_BATCH = replace(
@@ -75,7 +75,7 @@ _COMPACT_IN_BATCH = replace(
     objective=objectives.InBatchMargin,
     sampler=sampling.in_groups,
     batch_size=256,
-    learning_rate=3e-3,
+    learning_rate=6e-3,
 )
 
 

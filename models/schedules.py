@@ -1,4 +1,4 @@
-"""Learning rates, as shares of the highest, from the epochs done (a fraction), their total and their losses."""
+"""Learning rates, as shares of the highest, from the epochs done, their total and their losses."""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ def warm_cosine(done: float, epochs: int, losses: Sequence[float]) -> float:
 
 
 def two_phase(done: float, epochs: int, losses: Sequence[float]) -> float:
-    """Lee et al. 2016: constant until the loss has converged, then a tenth, and a tenth again every 10 epochs.
+    """Lee et al. 2016: constant until the loss has converged, then a tenth, and again every 10 epochs.
 
     Converged means that five epochs gained under 1%. The last quarter of a run is in phase 2 regardless.
     """

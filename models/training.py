@@ -213,7 +213,7 @@ class _Run:
         return *learner.snapshot(), state.curve
 
     def _go_on(self, path: Path, fresh: checkpoint.State) -> tuple[checkpoint.State, list[np.ndarray]]:
-        """The state to train from: the checkpoint's if it is of this very run, and never another's unasked."""
+        """Take the checkpoint if it is of this very run. Another's is never lost unasked."""
         options = self.options
         if not path.exists():
             return fresh, []
