@@ -15,3 +15,6 @@ MAX_LIST_BYTES = 256 * 2**20  # of a manifest, a table of identities or a list o
 MAX_EVALUATED_PAIRS = 10**8  # probes × gallery people in one evaluation
 MAX_NAME_BYTES = 255  # of a person's name in a gallery, as UTF-8
 MAX_CLIP_FRAMES = 1000  # fused into one face by enroll or identify
+MAX_EMBEDDER_BYTES = 2**30  # of a user's ONNX colour embedder
+MAX_EMBEDDER_SIDE = 1024  # of the picture that it takes
+MAX_EMBEDDER_FEATURES = 8192  # of the vector that it gives

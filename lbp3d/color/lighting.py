@@ -18,11 +18,20 @@ def log_channels(color: np.ndarray) -> np.ndarray:
     return _LOG.take(np.moveaxis(color, -1, -3))
 
 
-def blur(images: np.ndarray, weights: np.ndarray, sigma: float) -> np.ndarray:
-    """The Gaussian-weighted local mean of square images, in which each pixel counts by its weight."""
+def blur(images: np.ndarray, weights: np.ndarray | None, sigma: float) -> np.ndarray:
+    """The Gaussian local mean of square images, in which each pixel counts by its weight, if any is given."""
     matrix = _gaussian(images.shape[-1], sigma)
-    weights = np.asarray(weights, np.float32)
-    return matrix @ (images * weights) @ matrix / (matrix @ weights @ matrix + np.float32(1e-6))
+    if weights is None:
+        return matrix @ images.astype(np.float32, copy=False) @ matrix.T
+    return blur(images * weights, None, sigma) / (blur(weights, None, sigma) + np.float32(1e-6))
+
+
+def fill_holes(channels: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Continue (C, S, S) channels smoothly into the pixels that were not seen."""
+    size = len(seen)
+    near = blur(seen, None, size / 40) > 0.02
+    around = np.where(near, blur(channels, seen, size / 40), blur(channels, seen, size / 8))
+    return np.where(seen, channels, around)
 
 
 def normalize_lighting(color: np.ndarray) -> np.ndarray:
@@ -44,4 +53,5 @@ def normalize_lighting(color: np.ndarray) -> np.ndarray:
 def _gaussian(size: int, sigma: float) -> np.ndarray:
     distances = np.subtract.outer(np.arange(size), np.arange(size)) / sigma
     # Cut off, since subnormal numbers make the products slow.
-    return np.where(np.abs(distances) < 4, np.exp(-(distances**2) / 2), 0).astype(np.float32)
+    weights = np.exp(-(distances**2) / 2) * (np.abs(distances) < 4)
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
