@@ -73,7 +73,7 @@ def _walk(root: Path, unreadable: list[Skipped]) -> Iterator[tuple[Path, str]]:
 
 
 def _as_layout(root: Path, files: dict[Path, str], layout: Layout) -> Dataset | None:
-    """The dataset, if at least half of the folder's scans are named as `layout` names them."""
+    """The dataset, if more than half of the folder's scans are named as `layout` names them."""
     scan, companion = (re.compile(pattern, re.IGNORECASE) for pattern in (layout.scan, layout.companion))
     matches = {file: match for file, name in files.items() if (match := scan.fullmatch(name))}
     if not matches:
