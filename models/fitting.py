@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from lbp3d.errors import InputError
 from lbp3d.matching.features import unit
@@ -49,7 +50,8 @@ def fit(
     regime, stream = learner.regime, learner.stream
     steps = range(state.step, state.epochs * regime.steps)
     due, clock, first = time.monotonic() + _CHECKPOINT_SECONDS, time.monotonic(), state.step
-    with watcher.bar(len(steps), stream, "batch") as advance:
+    # The matrices of augmentation are tiny, and idle BLAS threads would spin on the cores that train.
+    with watcher.bar(len(steps), stream, "batch") as advance, threadpool_limits(1, "blas"):
         for step, batch in zip(steps, learner.batches(steps, ahead=jobs > 1), strict=True):
             losses = [row["loss"] for row in state.curve]
             rate = regime.learning_rate * regime.schedule(step / regime.steps, state.epochs, losses)
