@@ -9,8 +9,8 @@ import numpy as np
 from lbp3d.readers.contents import Unusable
 
 _POINTS = ("left_eye", "right_eye", "nose", "mouth_left", "mouth_right")
-_LONGEST_SIDE = 512
-_SMALLEST_FACE_SHARE = 1 / 8
+# Photographs are resized to suit the package's smallest face: asked for a larger one, it finds none at all.
+_SHORT_SIDE, _LONG_SIDE, _SMALLEST_FACE = 224, 896, 20
 # Its Keras layers are built on their first call, which two threads must not make at once.
 _ONE_AT_A_TIME = Lock()
 
@@ -19,22 +19,23 @@ def detect_landmarks(pixels: np.ndarray) -> np.ndarray | None:
     """The five (column, row) points of the face that is most likely the photograph's subject."""
     from PIL import Image
 
-    block = -(-max(pixels.shape) // _LONGEST_SIDE)
-    small = np.asarray(Image.fromarray(pixels).reduce(block))
-    smallest = max(20, round(_SMALLEST_FACE_SHARE * min(small.shape[:2])))
-    if min(small.shape[:2]) < smallest:
+    height, width = pixels.shape[:2]
+    scale = min(_SHORT_SIDE / min(height, width), _LONG_SIDE / max(height, width))
+    size = np.array([round(width * scale), round(height * scale)])
+    if size.min() < _SMALLEST_FACE:
         return None
+    small = np.asarray(Image.fromarray(pixels).resize(tuple(size), Image.Resampling.BILINEAR))
     with _ONE_AT_A_TIME:
-        faces = _detector().detect_faces(small, min_face_size=smallest)
+        faces = _detector().detect_faces(small)
     if not faces:
         return None
 
     def prominence(face: dict[str, Any]) -> float:
-        left, top, width, height = face["box"]
-        return width - 2 * np.hypot(left + (width - small.shape[1]) / 2, top + (height - small.shape[0]) / 2)
+        corner, extent = np.reshape(face["box"], (2, 2))
+        return extent[0] - 2 * np.linalg.norm(corner + (extent - size) / 2)
 
     points = max(faces, key=prominence)["keypoints"]
-    return (np.array([points[name] for name in _POINTS]) + 0.5) * block - 0.5
+    return (np.array([points[name] for name in _POINTS]) + 0.5) * (width, height) / size - 0.5
 
 
 @cache

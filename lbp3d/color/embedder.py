@@ -39,7 +39,7 @@ class OnnxEmbedder(Network):
 
     Args:
         source: an .onnx file, a folder that holds one, or "owner/model" or "owner/model/file.onnx" on the
-            Hugging Face hub. The network gets RGB from −1 to 1, unless a preprocessor_config.json says otherwise.
+            Hugging Face hub. It gets RGB from −1 to 1, unless a preprocessor_config.json says otherwise.
 
     Attributes:
         recipe: how a face is drawn for it.
@@ -61,7 +61,7 @@ class OnnxEmbedder(Network):
                 super().__init__(exported)
             except InputError:
                 raise Unusable(
-                    "is not a whole ONNX network with one input and its weights inside; export a face embedder so"
+                    "is not a whole ONNX network with one input and its weights inside; export it again"
                 ) from None
             self._channels_first, self._side = _layout(self._input.shape, self._settings.side)
         digest = sha256(exported)

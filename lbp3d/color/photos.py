@@ -1,5 +1,6 @@
 """Colour photographs that have no depth, put into the frame of a rendered face."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from lbp3d.errors import NoFaceError
 from lbp3d.face import template
 from lbp3d.face.surface import FaceImage
 from lbp3d.files import PathLike
+from lbp3d.readers import read_color
 from lbp3d.readers.contents import Unusable, reading
 from lbp3d.readers.text import first_file, numbers_in, read_sidecar
 from lbp3d.recipe import Recipe
@@ -19,6 +21,8 @@ _FIVE_OF_68 = [[36, 39], [42, 45], [30, 30], [48, 48], [54, 54]]
 # The RMS misfit, in millimetres, past which points are not a face's. A profile stays under it.
 _WORST_MISFIT = 26.0
 _COARSEST_MM_PER_PIXEL = 12.0
+# Any letter but an exponent's marks a title or a header.
+_WORD = re.compile(r"[^\W\deE_]")
 
 
 def align_photo(
@@ -28,15 +32,13 @@ def align_photo(
 
     Args:
         photo: a file, or (H, W, 3) uint8 RGB.
-        landmarks: (5, 2) or (68, 2) columns and rows. The five are the eyes, the nose tip and the corners of the
-            mouth, each pair from left to right in the picture. By default they come from X.pts or
+        landmarks: (5, 2) or (68, 2) columns and rows. The five are the eyes, the nose tip and the corners
+            of the mouth, each pair from left to right in the picture. By default they come from X.pts or
             X.landmarks.txt beside X.jpg, or else from the face detector.
 
     Raises:
         NoFaceError: if the detector finds no face.
     """
-    from lbp3d.readers import read_color
-
     name = "the array" if isinstance(photo, np.ndarray) else photo
     pixels = photo if isinstance(photo, np.ndarray) else read_color(photo)
     if landmarks is None and not isinstance(photo, np.ndarray):
@@ -56,8 +58,7 @@ def _landmarks_beside(photo: Path) -> np.ndarray | None:
     if path is None:
         return None
     with reading(path):
-        # Lines with letters are titles and headers.
-        lines = [line for line in read_sidecar(path).splitlines() if not set(line.lower()) & set("ailnpstxy")]
+        lines = [line for line in read_sidecar(path).splitlines() if not _WORD.search(line)]
         numbers = numbers_in("\n".join(lines))
         if len(numbers) not in (10, 136):
             raise Unusable(
