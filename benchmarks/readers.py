@@ -38,7 +38,8 @@ def cases(folder: Path) -> Iterator[Case]:
         return path, "numpy.loadtxt", lambda: np.loadtxt(opened(path, "rt"), **options)
 
     yield "XYZ", *loadtxt(write.write_mesh(folder / "a.xyz", points))
-    yield "CSV points", *loadtxt(write.write_mesh(folder / "a.csv", points), delimiter=",")
+    (folder / "a.csv").write_text("x,y,z\n" + write.lines(points / 1000, "%.6f,%.6f,%.6f\n"))
+    yield "CSV points", *loadtxt(folder / "a.csv", delimiter=",", skiprows=1)
     yield "CSV frame", *loadtxt(write.write_frame(folder / "frame.csv", scan), delimiter=",")
     yield "FRGC .abs", *loadtxt(write.write_frgc(folder / "a.abs", scan), skiprows=3)
     yield "FRGC .abs.gz", *loadtxt(write.write_frgc(folder / "a.abs.gz", scan), skiprows=3)

@@ -48,8 +48,8 @@ def _expand(words: np.ndarray, depth: np.ndarray) -> bool:
         if at + 4 > len(words):
             return False
         # Read as unsigned, a negative count overruns the frame.
-        empty = np.int64(words[at]) + 65536 * np.int64(words[at + 1])
-        full = np.int64(words[at + 2]) + 65536 * np.int64(words[at + 3])
+        empty = int(words[at]) + 65536 * int(words[at + 1])
+        full = int(words[at + 2]) + 65536 * int(words[at + 3])
         at, filled = at + 4, filled + empty
         if empty + full == 0 or filled + full > len(depth) or at + full > len(words):
             return False

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lbp3d.files import PathLike
 from lbp3d.geometry.camera import Camera
-from lbp3d.readers.contents import Unusable, excerpt
+from lbp3d.readers.contents import Unusable, excerpt, reading
 from lbp3d.readers.intrinsics import Intrinsics, checked, read_intrinsics
 from lbp3d.readers.text import numbers_in
 
@@ -64,6 +64,12 @@ def intrinsics_for(width: int, height: int, given: CameraLike | None, scan: Path
         numbers = ",".join(f"{value:.6g}" for value in vars(resized.camera).values())
         remedy = f"if the frame was resized, not cropped, pass --camera {numbers}"
     raise Unusable(f"is {width}×{height}, but {given} is for {sizes}; {remedy}")
+
+
+def check_camera(given: CameraLike) -> None:
+    """Refuse a bad camera once, before any scan is read."""
+    with reading("--camera"):
+        _modes(given)
 
 
 def camera_file(given: CameraLike | None, scan: Path) -> Path | None:

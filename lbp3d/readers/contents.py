@@ -51,7 +51,7 @@ def damaged(cause: str) -> Unusable:
 
 def excerpt(text: str) -> str:
     """Make foreign text safe to quote in a one-line message."""
-    return "".join(filter(str.isprintable, " ".join(text[:70].split())))
+    return "".join(filter(str.isprintable, " ".join(text[:120].split())))
 
 
 def check_promise(promised: int, held: int, what: str) -> None:

@@ -11,7 +11,7 @@ from lbp3d.readers.registry import PICTURES, format_of
 
 _COMPANION = re.compile(
     r"\..*|~\$.*|thumbs\.db|desktop\.ini|.*\.color\.(png|jpe?g)|.*\.(json|ya?ml|md|log|mtl|lm2|lm3|cal)"
-    r"|.*(_points(_txt|_obj)?|fiducial.*|_pose)\.(txt|bin)"
+    r"|.*(_points(_txt|_obj)?|fiducial.*|_pose)\.(txt|bin)|.*_metadata\.csv"
 )
 _COLOR_WORD = re.compile(r"(?<![a-z])(rgb|colou?r|portrait|texture)(?![a-z])")
 _MESHES = (".bnt", ".obj", ".ply", ".wrl")
@@ -65,7 +65,7 @@ def _is_companion(path: Path) -> bool:
     try:
         if suffix in (".png", *PICTURES):
             named = _COLOR_WORD.search(path.stem.lower()) or _COLOR_WORD.fullmatch(path.parent.name.lower())
-            paired = named or any(os.access(path.with_suffix(other), os.F_OK) for other in _MESHES)
+            paired = named or any(os.access(path.with_suffix(other), os.F_OK) for other in (*_MESHES, ".raw"))
             return bool(paired) and (suffix != ".png" or _is_picture(path))
         is_text = suffix == ".txt" and format_of(path) == "table"
         return is_text and (path.stat().st_size < _SMALLEST_TEXT_SCAN or _is_prose(path))

@@ -108,11 +108,10 @@ def _from_fields(fields: dict[str, Any]) -> Intrinsics:
     if numbers is None:
         keys = ("fx", "fy", *(("ppx", "ppy") if "ppx" in fields else ("cx", "cy")))
         numbers = [fields[key] for key in keys if key in fields]
-    size = next(([fields[w], fields[h]] for w, h in _SIZES if w in fields and h in fields), None)
-    size = fields.get(_REFERENCE_SIZE, size)
-    if size is not None:
-        width, height = map(round, _flat([size["width"], size["height"]] if isinstance(size, dict) else size))
-        size = (width, height) if width > 0 and height > 0 else None
+    sides = next(([fields[w], fields[h]] for w, h in _SIZES if w in fields and h in fields), [0, 0])
+    sides = fields.get(_REFERENCE_SIZE, sides)
+    width, height = map(round, _flat([sides["width"], sides["height"]] if isinstance(sides, dict) else sides))
+    size = (width, height) if width > 0 and height > 0 else None
     # Record3D and Apple describe the colour image, of which the depth is a smaller copy.
     resizable = _REFERENCE_SIZE in fields or {"w", "h", "k"} <= set(fields)
     return Intrinsics(Intrinsics.from_numbers(numbers).camera, size, resizable, _unit(fields))

@@ -32,7 +32,7 @@ def load(path: Path, data: bytes, color: bool) -> Contents:
     kind = path.suffix.lower()[1:]
     with decoding(f"{kind.upper()} file"):
         resolver: Any = _OwnFolder(path)
-        options = {"process": False, "skip_materials": not color, "fix_texture": color}
+        options: dict[str, Any] = {"process": False, "skip_materials": not color, "fix_texture": color}
         scene = trimesh.load_scene(BytesIO(data), kind, resolver, **options)
         placed = [
             (pose, scene.geometry[name]) for pose, name in map(scene.graph.get, scene.graph.nodes_geometry)

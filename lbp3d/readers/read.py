@@ -57,7 +57,7 @@ def read_scan(
                 contents.color = companion(path)
         else:
             with decoding("array"):
-                contents = from_array(np.ma.filled(source, 0))
+                contents = from_array(np.ma.filled(np.asanyarray(source), 0))
         if contents.depth is not None:
             return _frame(contents, contents.depth, name, depth_scale, camera, path)
         assert contents.points is not None

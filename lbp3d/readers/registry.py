@@ -8,11 +8,12 @@ from pathlib import Path
 from lbp3d.readers.color import color_places, read_color
 from lbp3d.readers.contents import Beside, Contents, Unusable
 
-# Data sets whose files only their "folder/name" tells apart, in lower case.
-DATASET_NAMES = {
+# The files that only their "folder/name" tells apart, in lower case.
+NAMES = {
     "eurecom": re.compile(r".*/depth_\d{4}_s\d_[a-z]+\.(txt|obj)"),
     "texas": re.compile(r".*/(\w+_)?\d{4}_\d{3}_\d+_range\.png"),
     "biwi": re.compile(r".*_depth\.bin"),
+    "realsense": re.compile(r".*_depth\.raw"),
     "lock3dface": re.compile(r"\d+_kinect_[a-z]+_\d+depth/\d+\.png"),
 }
 EXTENSIONS = {
@@ -46,7 +47,7 @@ PICTURES = (".jpg", ".jpeg", ".bmp", ".ppm", ".webp")
 
 def format_of(path: Path) -> str | None:
     name = f"{path.absolute().parent.name}/{path.name}".lower()
-    for module, pattern in DATASET_NAMES.items():
+    for module, pattern in NAMES.items():
         if pattern.fullmatch(name):
             return module
     return next((module for extension, module in EXTENSIONS.items() if name.endswith(extension)), None)
@@ -61,8 +62,8 @@ def reader_for(path: Path) -> Callable[[Path, bool], Contents]:
 
 
 def beside(path: Path) -> Beside:
-    """Each data set's module has a `beside` of its own."""
+    """The formats that come with other files have a `beside` of their own."""
     module = format_of(path)
-    if module in (*DATASET_NAMES, "frgc", "bosphorus"):
+    if module in (*NAMES, "frgc", "bosphorus"):
         return import_module(f"lbp3d.readers.{module}").beside(path)
     return Beside(color_places(path))

@@ -74,19 +74,22 @@ def _check_decimal_marks(sample: bytes, delimiter: str) -> None:
     if hundreds and len(grouped) == len(marked):
         suspects = grouped
     if suspects:
-        raise Unusable(
-            f"'{suspects[0][:20].decode()}' could have a decimal mark or a thousands separator; "
-            "save the numbers without thousands separators"
-        )
+        raise _thousands(suspects[0][:20].decode())
+
+
+def _thousands(number: str) -> Unusable:
+    return Unusable(
+        f"'{number}' could have a decimal mark or a thousands separator; "
+        "save the numbers without thousands separators"
+    )
 
 
 def _body(rows: Rows) -> tuple[np.ndarray, int]:
     """The rows of data and their width: what follows any title, header or count, less empty rows."""
     if not len(rows.firsts):
         raise damaged("holds no numbers")
-    words = np.zeros_like(rows.widths)
-    if (is_word := rows.values == WORD).any():
-        words = np.add.reduceat(is_word, rows.firsts, dtype=np.int32)
+    with_words = rows.firsts.searchsorted(np.flatnonzero(rows.values == WORD), "right") - 1
+    words = np.bincount(with_words, minlength=len(rows.firsts))
     blank = np.isnan(rows.values[rows.firsts])
     if blank.any():
         blank = np.logical_and.reduceat(np.isnan(rows.values), rows.firsts)
@@ -95,9 +98,14 @@ def _body(rows: Rows) -> tuple[np.ndarray, int]:
     width, labels = (int(np.sort(counts[typical])[len(typical) // 2]) for counts in (rows.widths, words))
     if width - labels < 3:
         raise rows.fault(typical[0], "is not three or more numbers")
-    first = int(((rows.widths == width) & (words <= labels)).argmax())
-    kept = ~blank | (rows.widths == width)
-    kept[:first] &= (words[:first] <= labels) & (rows.widths[:first] - words[:first] >= 3)
+    is_data = words <= labels
+    if width > WIDEST_POINT_LIST and len(with_words):  # A frame's row with a bad cell is no title.
+        is_data |= np.add.reduceat(np.isfinite(rows.values), rows.firsts, dtype=int) > WIDEST_POINT_LIST
+    is_data &= (rows.widths == width) & ~blank
+    first = int(is_data.argmax())
+    titles = np.flatnonzero(~blank[:first] & ((words[:first] > labels) | (rows.widths[:first] < 3)))
+    kept = ~blank | (rows.widths == width)  # A frame may have whole rows missing.
+    kept[: titles[-1] + 1 if len(titles) else 0] = False
     body = np.flatnonzero(kept)
     if (ragged := kept & (rows.widths != width)).any():
         row = ragged.argmax()
@@ -146,7 +154,14 @@ def _is_label(column: np.ndarray) -> bool:
 
 
 def _frame(table: np.ndarray) -> np.ndarray:
-    """Drop a column of row numbers, and the empty one that a delimiter at each line's end makes."""
+    """Drop a column of row numbers, and the empty rows and last column that are not missing depth."""
+    missing = np.isnan(table)
+    rows, columns = ~missing.all(1), table.shape[1] - int(missing[:, -1].all())
+    if rows.any() and not missing[rows, :columns].any():  # So this file writes missing depth as 0.
+        table = table[rows, :columns]
     if table[0, 0] in (0, 1) and _is_label(table[:, 0]):
         table = table[:, 1:]
-    return table[:, :-1] if np.isnan(table[:, -1]).all() and not np.isnan(table[:, :-1]).any() else table
+    small = table[(table > 1) & (table < 10)]
+    if (small % 1).any() and (table >= 100).any() and not (table[table >= 100] % 1).any():
+        raise _thousands(f"{small[0]:.3f}")
+    return table

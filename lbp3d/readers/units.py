@@ -6,7 +6,9 @@ from lbp3d.geometry.camera import Camera
 from lbp3d.readers.contents import Unusable
 
 _LENGTHS = (1.0, 1000.0, 10.0)  # millimetres, metres, centimetres: the likeliest first
-_SENSOR_COUNTS = (0.25, 0.2, 0.125, 0.1)
+# Each unit that is offered is one more chance of a false face, so offer a sensor's only where nothing
+# would lie nearer than it can measure, in mm.
+_SENSOR_COUNTS = {0.25: 350.0, 0.2: 450.0, 0.125: 250.0, 0.1: 200.0}
 _SAMPLES = 4096
 
 _NEAREST, _USUAL, _STILL_USUAL = 150.0, 700.0, 2500.0  # mm from the camera
@@ -31,14 +33,19 @@ def frame_units(depth: np.ndarray, camera: Camera, usual: float | None) -> list[
         farthest = _FACE_WIDTH * camera.fx / _FEWEST_PIXELS_ACROSS
         first, last = values.searchsorted([nearest / unit, farthest / unit])
         area = np.square(values[first:last] * unit * step).sum() / (camera.fx * camera.fy)
-        return bool(area > _FACE_WIDTH**2 / 3 and (unit in (1, usual) or near * unit >= _NEAREST))
+        return bool(
+            area > _FACE_WIDTH**2 / 3
+            and (unit in (1, usual) or near * unit >= _SENSOR_COUNTS.get(unit, _NEAREST))
+        )
 
     def oddness(unit: float) -> float:
         if unit == usual:
             return -2
-        return -1 if unit in (1, 1000) and near * unit <= _STILL_USUAL else abs(np.log(near * unit / _USUAL))
+        if unit in _LENGTHS and _NEAREST <= near * unit <= _STILL_USUAL:
+            return -1
+        return abs(np.log(near * unit / _USUAL))
 
-    counts = (usual,) if usual else _SENSOR_COUNTS if (values % 1 == 0).all() else ()
+    counts = (usual,) if usual else tuple(_SENSOR_COUNTS) if (values % 1 == 0).all() else ()
     return sorted(filter(could_show_a_head, dict.fromkeys(counts + _LENGTHS)), key=oddness) or [1.0]
 
 

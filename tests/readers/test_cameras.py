@@ -4,8 +4,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scan_writers import counts, grid, seen_by, write_frame
 
-from lbp3d import Camera, Scan, read_scan
+from lbp3d import Camera, InputError, read_scan
 from lbp3d.readers import companion_files
+from lbp3d.readers.cameras import check_camera
 
 LENS = Camera(525, 530, 319.5, 239.5)
 WALL = np.full((480, 640), 800, np.uint16)
@@ -54,6 +55,8 @@ def test_cameras_by_name_suit_the_frame(refusal):
     assert read_scan(np.full((720, 1280), 800), camera="realsense-d435").camera.fx == 640
     assert "kinect-v2 is for 512×424" in refusal(WALL, camera="kinect-v2")
     assert "realsense-d415" in refusal(WALL, camera="webcam")
+    with pytest.raises(InputError, match="--camera: there is no camera 'webcam'"):
+        check_camera("webcam")
 
 
 def test_only_telling_sizes_need_no_camera(refusal):
@@ -122,7 +125,7 @@ def test_a_camera_s_usual_unit_comes_first(save):
 
 
 @pytest.mark.parametrize("scale", [0, -1, np.nan, 0.001, 1000])
-def test_impossible_scales_are_refused(refusal, scale):
+def test_impossible_scales_are_refused(scale):
     with pytest.raises(ValueError, match="millimetres a count"):
         read_scan(WALL, camera=LENS, depth_scale=scale)
 
@@ -144,7 +147,7 @@ def test_arrays_read_like_files_and_stay_unchanged(cleo):
     points = grid(cleo)[np.isfinite(cleo.depth)]
     for array in (points, points.T, points / 1000, grid(cleo), np.hstack([points, points])):
         assert_allclose(read_scan(array).points, points, rtol=1e-6)
-    assert isinstance(cleo, Scan) and read_scan(cleo) is cleo
+    assert read_scan(cleo) is cleo
 
 
 @pytest.mark.parametrize(

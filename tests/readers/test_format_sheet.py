@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from lbp3d import Camera, read_scan
+from lbp3d.readers import scan_files
 
 NAN = np.nan
 LENS = (500, 500, 1, 1)
@@ -159,6 +160,21 @@ def test_lock3dface_landmarks_serve_the_first_frame(save):
     first, second = (read_scan(save(f"data/depth/001_Kinect_FE_1DEPTH/0{n}.png", frame)) for n in (1, 2))
     assert_allclose(first.camera.project(first.landmarks["nose"]), [291, 253, 600], rtol=1e-5)
     assert second.landmarks == {}
+
+
+def test_realsense_snapshot(save, tmp_path, refusal):
+    path = save("me_Depth.raw", b"\xbc\x02\0\0\x20\x03" * 2)
+    assert "me_Depth_metadata.csv" in refusal(path)
+    save(
+        "me_Depth_metadata.csv",
+        "Frame Info: \r\nType,Depth\r\nFormat,Z16\r\nResolution x,3\r\nResolution y,2\r\nBytes per pixel,2\r\n"
+        "\r\nIntrinsic:,\r\nFx,424.500000\r\nFy,425.000000\r\nPPx,1.250000\r\nPPy,0.500000\r\n",
+    )
+    picture(tmp_path / "me_Depth.png", [[RED]])
+    scan = read_scan(*scan_files(tmp_path))
+    assert_array_equal(scan.depth, [[700, NAN, 800]] * 2)
+    assert scan.camera == Camera(424.5, 425, 1.25, 0.5)
+    assert "not 3×2 pixels" in refusal(save("me_Depth.raw", b"\1\1"))
 
 
 PLY = "ply\nformat {} 1.0\nelement vertex 4\nproperty float x\nproperty float y\nproperty float z\n"

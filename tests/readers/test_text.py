@@ -37,6 +37,7 @@ def each(form):
         "Zoë's scan;;\n;;\n".encode("cp1252") + PLAIN.replace(" ", ";").encode(),
         "# 1 2 3\n12\n" + PLAIN.replace("\n", " # note\n"),
         CSV.replace("\n", ",\n"),
+        "Scan,,\n,,\nx,y,z\n" + CSV,
         CSV + "nan,NaN,-nan\n0,0,0\n1,,3\n-999999,-999999,-999999\n",
         "nz,pos_z,name,pos_y,pos_x\n" + each("0.5,{z},left cheek,{y},{x}\n"),
         "//Z Y X\n" + each("{z} {y} {x}\n"),
@@ -87,6 +88,14 @@ def test_wide_tables_are_frames(save, separator, mark, missing, end, numbered):
         rows = [[missing and "nan", *map(str, range(30))]] + [[str(i), *row] for i, row in enumerate(rows)]
     text = "".join(separator.join(row) + end + "\n" for row in rows)
     assert_array_equal(read_scan(save("a.csv", text), camera=(500, 500, 15, 2)).depth, FRAME)
+
+
+def test_empty_rows_and_thousands_in_a_frame(save, refusal):
+    row, empty = ";".join(["980"] * 30) + "\n", ";" * 29 + "\n"
+    path = save("a.csv", "Title" + empty + empty + row + empty + row)
+    assert_array_equal(read_scan(path, camera=(500, 500, 15, 1)).depth, np.full((2, 30), 980))
+    assert "'1.020' could have" in refusal(save("a.csv", row * 99 + row.replace("980", "1,020")))
+    assert "line 1 " in refusal(save("a.csv", row.replace("980", "oops", 1) + row * 3))
 
 
 @given(
