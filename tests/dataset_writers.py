@@ -8,6 +8,7 @@ import scan_writers as write
 from PIL import Image
 
 import lbp3d
+from lbp3d.face import template
 
 SAMPLES = Path(lbp3d.__file__).parent / "data" / "samples"
 PEOPLE = ("ada", "ben", "cleo", "dev", "eva", "finn", "gia", "hugo")
@@ -111,6 +112,37 @@ def biwi(root):
         for frame in (3, 7):
             write.write_biwi(root / f"hpdb/{sequence}/frame_{frame:05}_depth.bin", scan(person, take))
     return root
+
+
+def photograph(path, person, take):
+    """A JPEG, with the landmarks of the face found in its depth."""
+    original = scan(person, take)
+    pose = lbp3d.normalize(original).pose
+    marks = original.camera.project(template.landmarks() @ pose[:3, :3].T + pose[:3, 3])[:, :2]
+    Image.fromarray(original.color).save(write.made(path), quality=95)
+    path.with_suffix(".landmarks.txt").write_text(write.lines(marks, "%.2f %.2f\n"))
+
+
+def casia(root, people=range(4, 8)):
+    for person in people:
+        for take in range(4):
+            photograph(root / f"{45 + 7 * person:07}/{take + 1:03}.jpg", person, take)
+    return root
+
+
+def lfw(root, people=4):
+    """Ten folds, each of two pairs of either kind. Returns the folder of the people, beside pairs.txt."""
+    names = [f"{name.title()}_Doe" for name in PEOPLE[:people]]
+    for person, name in enumerate(names):
+        for take in range(4):
+            photograph(root / f"lfw/{name}/{name}_{take + 1:04}.jpg", person, take)
+    lines = ["10\t2"]
+    for fold in range(10):
+        one, other, take = names[fold % people], names[(fold + 1) % people], 2 + fold % 3
+        lines += [f"{one}\t1\t{take}", f"{other}\t1\t{take}"]
+        lines += [f"{one}\t1\t{other}\t{take}", f"{other}\t1\t{one}\t{take}"]
+    (root / "pairs.txt").write_text("\n".join(lines))
+    return root / "lfw"
 
 
 def sets(root, people=3):

@@ -75,6 +75,8 @@ def _biwi(dataset: Dataset) -> Dataset:
     return replace(dataset, entries=sorted(map(identified, dataset.entries), key=lambda entry: entry.person))
 
 
+_LANDMARKS = r".*\.(pts|landmarks\.txt)"
+
 LAYOUTS = (
     Layout(
         "eurecom",
@@ -114,11 +116,13 @@ LAYOUTS = (
         _biwi,
         by_folder=True,
     ),
-    Layout("casia-webface", r"(?P<person>\d{7})/(?P<image>\d+)\.jpg", by_folder=True, photos=True),
+    Layout(
+        "casia-webface", r"(?P<person>\d{7})/(?P<image>\d+)\.jpg", _LANDMARKS, by_folder=True, photos=True
+    ),
     Layout(
         "lfw",
         r"(?P<person>.+)/(?P=person)_(?P<image>\d{4})\.jpg",
-        r".*/(pairs|people)\w*\.txt",
+        rf"{_LANDMARKS}|.*/(pairs|people)\w*\.txt",
         by_folder=True,
         photos=True,
     ),

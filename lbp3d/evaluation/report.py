@@ -76,7 +76,7 @@ def worst_errors(trial: Trial) -> list[dict[str, Any]]:
     places = ranks(fused, truth)
     misnamed = (trial.named >= 0) & (trial.named != truth)
     errors = []
-    for row in np.flatnonzero(misnamed | (np.isfinite(places) & (places > 1))):
+    for row in np.flatnonzero(misnamed | (np.isfinite(places) & (places > 1))).tolist():
         rival = np.nanargmax(np.where(np.arange(fused.shape[1]) == truth[row], np.nan, fused[row]))
         ranked = np.isfinite(places[row])
         errors.append(

@@ -60,7 +60,7 @@ def summarize(trial: Trial, by: str = "") -> dict[str, Any]:
     }
     draws |= {key: bootstrap.rates(*counted) for key, counted in decisions.items()}
 
-    summary = {
+    summary: dict[str, Any] = {
         "probes": len(truth),
         "failed": int(trial.failed.sum()),
         **fusion,
@@ -81,7 +81,7 @@ def summarize(trial: Trial, by: str = "") -> dict[str, Any]:
     }
     if by:
         groups: dict[str, list[bool]] = {}
-        for row in np.flatnonzero(members):
+        for row in np.flatnonzero(members).tolist():
             groups.setdefault(trial.probes[row].label(by), []).append(places[row] == 1)
         summary["by"] = {
             value: {"probes": len(hits), "rank1": float(np.mean(hits))}

@@ -49,7 +49,7 @@ class Ablation:
 
     def run(self, workshop: Workshop) -> Results:
         failed = int(np.sum(views_of(workshop.extract(self.probes), self.probes.entries) < 0))
-        labels = {"protocol": self.protocol.name, "probes": len(self.probes.entries), "failed": failed}
+        labels: dict = {"protocol": self.protocol.name, "probes": len(self.probes.entries), "failed": failed}
         results, curves = Results(f"{_STREAM} images, trained from scratch on the gallery"), {}
         for training in self.trainings:
             curve = curves[training.name] = self._curve(training, workshop)

@@ -17,7 +17,7 @@ from lbp3d.matching.features import Features, concatenate
 from lbp3d.model import Model
 from lbp3d.models.experiments.results import Results
 from lbp3d.models.experiments.settings import IDENTIFICATION, Settings
-from lbp3d.models.experiments.workshop import Extraction, Training, Workshop, views_of
+from lbp3d.models.experiments.workshop import Extraction, Training, Workshop, check_apart, views_of
 from lbp3d.models.options import TrainingOptions
 from lbp3d.recipe import RECIPES
 from lbp3d.store import Store
@@ -97,11 +97,8 @@ class Identification:
         self.probes = Extraction(
             "probes", list(dict.fromkeys(e for *_, probes in self.runs for e in probes)), recipe
         )
-        if self.pretraining and (
-            {entry.path.resolve() for entry in self.pretraining.on.entries}
-            & {entry.path.resolve() for entry in self.probes.entries}
-        ):
-            raise InputError(f"{settings.pretrain}: holds some of the probes; pre-train on another dataset")
+        if settings.pretrain and self.pretraining:
+            check_apart(settings.pretrain, self.pretraining.on.entries, self.probes.entries)
         trainings = [*filter(None, [self.pretraining]), *galleries.values()]
         self.steps: list[Extraction | Training] = [self.probes, *(t.on for t in trainings), *trainings]
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FILES = ("results.json", "results.csv")
-_RATES = ("rank1", "accuracy", "accuracy_at_eer")
+_RATES = ("rank1", "accuracy", "standard_error", "accuracy_at_eer")
 
 
 @dataclass

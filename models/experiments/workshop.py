@@ -132,6 +132,14 @@ def _identity(settings: Settings) -> str:
     return json.dumps(same, default=lambda path: str(path.resolve()), indent=1)
 
 
+def check_apart(pretrain: Path, known: Sequence[Entry], probes: Sequence[Entry]) -> None:
+    names = {entry.path.name for entry in probes}
+    if {entry.path.resolve() for entry in known if entry.path.name in names} & {
+        entry.path.resolve() for entry in probes
+    }:
+        raise InputError(f"{pretrain}: holds some of the probes; pre-train on another dataset")
+
+
 def views_of(store: Store, entries: Sequence[Entry]) -> np.ndarray:
     """The frontal view of each entry in a store, or -1 for one that could not be used."""
     views = dict(zip(store.sources, store.first_views.tolist(), strict=True))

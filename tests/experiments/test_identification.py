@@ -33,12 +33,6 @@ def eurecom(tmp_path_factory):
     return dataset_writers.eurecom(tmp_path_factory.mktemp("eurecom"))
 
 
-@pytest.fixture
-def untimed(monkeypatch):
-    """The estimate builds networks of its own, which one test is enough to pay for."""
-    monkeypatch.setattr("lbp3d.models.experiments.estimate._seconds_an_image", lambda *_: 0.01)
-
-
 def test_eurecom_from_frgc_stopped_and_resumed(eurecom, tmp_path, monkeypatch):
     frgc, out = dataset_writers.frgc(tmp_path / "frgc", range(3, 6)), tmp_path / "out"
     command = [
