@@ -18,3 +18,4 @@ MAX_CLIP_FRAMES = 1000  # fused into one face by enroll or identify
 MAX_EMBEDDER_BYTES = 2**30  # of a user's ONNX colour embedder
 MAX_EMBEDDER_SIDE = 1024  # of the picture that it takes
 MAX_EMBEDDER_FEATURES = 8192  # of the vector that it gives
+MAX_MODEL_IMAGE_SIDE = 1024  # of the images that a model file may ask for

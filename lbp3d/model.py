@@ -4,28 +4,32 @@ import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
+from zlib import crc32
 
 import h5py
 import numpy as np
 
 from lbp3d import hdf5
 from lbp3d.errors import InputError
+from lbp3d.face.surface import FaceImage
 from lbp3d.files import PathLike
+from lbp3d.limits import MAX_MODEL_IMAGE_SIDE
+from lbp3d.matching.features import Enrolled
 from lbp3d.matching.scoring import Scoring
 from lbp3d.recipe import Recipe
 from lbp3d.runtime import Network
-from lbp3d.streams import network_input
+from lbp3d.streams import STREAMS, network_input
 
-if TYPE_CHECKING:
-    from lbp3d.face.surface import FaceImage
-    from lbp3d.matching.features import Enrolled
 
 KIND, VERSION = "model", 1
 BUNDLED = Path(__file__).parent / "data" / "model.h5"
 
 # Pixels in one call of a network: few enough that its activations stay in cache.
 _PIXELS_AT_ONCE = 16 * 64 * 64
+
+# Arrays by name, in groups that may nest.
+Tree = dict[str, Any]
 
 
 def takes_raw_input(architecture: str) -> bool:
@@ -53,14 +57,16 @@ class Model:
         networks: each stream's network, as ONNX bytes. Fine-tuning reads its weights from the same bytes.
         classes: the people it was trained on, enrolled; None for a model that only embeds.
         classifiers: each stream's softmax layer over `classes.names`.
+        source: what messages call it.
     """
 
     recipe: Recipe
     architecture: str
     networks: dict[str, bytes] = field(repr=False)
     scoring: Scoring = field(default_factory=Scoring, repr=False)
-    classes: "Enrolled | None" = field(default=None, repr=False)
+    classes: Enrolled | None = field(default=None, repr=False)
     classifiers: dict[str, Classifier] = field(default_factory=dict, repr=False)
+    source: str = "model"
 
     @cached_property
     def fingerprint(self) -> str:
@@ -71,25 +77,25 @@ class Model:
             digest.update(self.networks[stream])
         return digest.hexdigest()[:32]
 
-    def embed(self, images: "FaceImage") -> dict[str, np.ndarray]:
+    def embed(self, images: FaceImage) -> dict[str, np.ndarray]:
         """Unit float32 features (N, D) of stacked images, for each stream that the images allow."""
         return {
             stream: outputs / np.maximum(np.linalg.norm(outputs, axis=1, keepdims=True), np.float32(1e-12))
             for stream, outputs in self._outputs(images).items()
         }
 
-    def class_scores(self, images: "FaceImage") -> dict[str, np.ndarray]:
+    def class_scores(self, images: FaceImage) -> dict[str, np.ndarray]:
         """Each stream's softmax scores (N, people) of stacked images, in the order of `classes.names`."""
         if not self.classifiers:
-            raise InputError("this model has no classes of its own; fine-tune it on a store first")
+            raise InputError(f"{self.source}: has no classes of its own; fine-tune it on a store first")
         outputs = self._outputs(images)
         return {stream: self.classifiers[stream].probabilities(outputs[stream]) for stream in outputs}
 
     @cached_property
     def _running(self) -> dict[str, Network]:
-        return {stream: Network(exported) for stream, exported in self.networks.items()}
+        return {stream: Network(exported, self.source) for stream, exported in self.networks.items()}
 
-    def _outputs(self, images: "FaceImage") -> dict[str, np.ndarray]:
+    def _outputs(self, images: FaceImage) -> dict[str, np.ndarray]:
         raw = takes_raw_input(self.architecture)
         count = max(1, _PIXELS_AT_ONCE // self.recipe.size**2)
         parts = [
@@ -105,57 +111,78 @@ class Model:
     @classmethod
     def load(cls, path: PathLike | None = None) -> "Model":
         """Read a model file; with no path, the bundled model."""
-        from lbp3d.matching.features import Enrolled
-
         path = BUNDLED if path is None else path
         with hdf5.open_checked(path, KIND, VERSION) as file:
+            arrays = {name: _read(group) for name, group in file.items()}
+            if file.attrs.get("crc32", _checksum(arrays)) != _checksum(arrays):
+                raise hdf5.damaged(path, KIND, "it fails its checksum")
             model = cls(
-                Recipe.from_json(file.attrs["recipe"]),
-                file.attrs["architecture"],
-                {stream: data.tobytes() for stream, data in _read(file["networks"]).items()},
-                Scoring.from_arrays(_read(file["scoring"])),
+                Recipe.from_json(hdf5.get_text(file, "recipe")),
+                hdf5.get_text(file, "architecture"),
+                {stream: data.tobytes() for stream, data in arrays["networks"].items()},
+                Scoring.from_arrays(arrays["scoring"]),
+                source=str(path),
             )
-            if "classes" in file:
-                group = file["classes"]
-                names, labels = hdf5.read_texts(group["names"]), group["labels"][()]
-                model.classes = Enrolled(names, labels, _read(group["features"]))
+            if classes := arrays.get("classes"):
+                model.classes = Enrolled(
+                    hdf5.read_texts(classes["names"]), classes["labels"], classes["features"]
+                )
                 model.classifiers = {
-                    stream: Classifier(**_read(layer)) for stream, layer in group["classifiers"].items()
+                    name: Classifier(**layer) for name, layer in classes["classifiers"].items()
                 }
-            if model.fingerprint != file.attrs["fingerprint"]:
-                raise hdf5.damaged(path, KIND, "its networks do not match their fingerprint")
+            if not model._is_consistent():
+                raise hdf5.damaged(path, KIND, "its parts disagree")
         return model
 
     def save(self, path: PathLike) -> None:
         """Write the model whole, or not at all. One that holds people is readable by its owner alone."""
+        arrays: Tree = {
+            "networks": {stream: np.frombuffer(data, np.uint8) for stream, data in self.networks.items()},
+            "scoring": self.scoring.to_arrays(),
+        }
+        if self.classes is not None:
+            arrays["classes"] = {
+                "names": hdf5.text_array(self.classes.names),
+                "labels": self.classes.labels,
+                "features": self.classes.features,
+                "classifiers": {stream: layer._asdict() for stream, layer in self.classifiers.items()},
+            }
         with hdf5.create(path, KIND, VERSION, private=self.classes is not None) as file:
-            file.attrs.update(fingerprint=self.fingerprint)
-            file.attrs.update(recipe=self.recipe.to_json(), architecture=self.architecture)
-            networks = {stream: np.frombuffer(data, np.uint8) for stream, data in self.networks.items()}
-            _write(file, "networks", networks)
-            _write(file, "scoring", self.scoring.to_arrays())
-            if self.classes is not None:
-                group = file.create_group("classes")
-                group["names"] = hdf5.text_array(self.classes.names)
-                group["labels"] = self.classes.labels
-                _write(group, "features", self.classes.features)
-                layers = group.create_group("classifiers")
-                for stream, classifier in self.classifiers.items():
-                    _write(layers, stream, classifier._asdict())
+            hdf5.set_texts(file, recipe=self.recipe.to_json(), architecture=self.architecture)
+            file.attrs["crc32"] = _checksum(arrays)
+            _write(file, arrays)
+
+    def _is_consistent(self) -> bool:
+        if not (self.networks.keys() <= set(STREAMS) and 0 < self.recipe.size <= MAX_MODEL_IMAGE_SIDE):
+            return False
+        if self.classes is None:
+            return True
+        names, labels = self.classes.names, self.classes.labels
+        return (
+            labels.dtype.kind in "iu"
+            and np.array_equal(np.unique(labels), np.arange(len(names)))
+            and all(len(rows) == len(labels) for rows in self.classes.features.values())
+            and all(
+                layer.kernel.shape[1:] == layer.bias.shape == (len(names),)
+                for layer in self.classifiers.values()
+            )
+        )
 
 
-def _write(parent: h5py.Group, name: str, arrays: dict[str, np.ndarray]) -> None:
-    group = parent.create_group(name, track_order=True)
-    for key, array in arrays.items():
-        group[key] = array
-
-
-def _read(group: h5py.Group) -> dict[str, np.ndarray]:
-    """Every array below a group, by its path from there."""
-    arrays = {}
-    for key, item in group.items():
-        if isinstance(item, h5py.Group):
-            arrays.update({f"{key}/{inner}": array for inner, array in _read(item).items()})
+def _write(group: h5py.Group, arrays: Tree) -> None:
+    for name, member in arrays.items():
+        if isinstance(member, dict):
+            _write(group.create_group(name, track_order=True), member)
         else:
-            arrays[key] = item[...]
-    return arrays
+            group[name] = member
+
+
+def _read(group: h5py.Group) -> Tree:
+    return {name: _read(item) if isinstance(item, h5py.Group) else item[...] for name, item in group.items()}
+
+
+def _checksum(arrays: Tree, checksum: int = 0) -> int:
+    for _, member in sorted(arrays.items()):
+        is_group = isinstance(member, dict)
+        checksum = _checksum(member, checksum) if is_group else crc32(np.ascontiguousarray(member), checksum)
+    return checksum

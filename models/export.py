@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+from google.protobuf.message import DecodeError
 from onnx import helper, numpy_helper
 
 from lbp3d.errors import InputError
@@ -49,7 +50,10 @@ def restore(network: keras.Model, exported: bytes) -> None:
     From colour to depth, the first layer's filters are summed over colour, and so answer a depth image
     as they would have answered the same picture in grey.
     """
-    tensors = onnx.load_model_from_string(exported).graph.initializer
+    try:
+        tensors = onnx.load_model_from_string(exported).graph.initializer
+    except DecodeError:
+        raise InputError("the starting model is damaged; restore it from a copy") from None
     stored = {tensor.name: tensor for tensor in tensors if not tensor.external_data}
     for layer in network.layers:
         for weight in layer.weights:

@@ -21,6 +21,7 @@ from lbp3d.models.curves import Curves, save_curves
 from lbp3d.models.fitting import Watcher, fit
 from lbp3d.models.options import TrainingOptions
 from lbp3d.parallel import cores
+from lbp3d.recipe import RECIPES
 from lbp3d.store import Store
 from lbp3d.streams import DEPTH_STREAMS
 
@@ -101,10 +102,9 @@ def _check(corpus: Corpus, output: Path, base: Model | None) -> None:
     if len(corpus.names) < 2:
         raise InputError(f"{corpus.name}: holds one person; training needs at least two")
     if base and base.recipe != corpus.recipe:
-        raise InputError(
-            f"{corpus.name}: made with another recipe than the starting model; extract it again with that "
-            "model's recipe (-m MODEL)"
-        )
+        name = next((name for name, recipe in RECIPES.items() if recipe == base.recipe), None)
+        remedy = f"extract it with --recipe {name}" if name else "extract it as that model's stores were"
+        raise InputError(f"{corpus.name}: made with another recipe than {base.source}; {remedy}")
     for store in corpus.stores:
         if output.exists() and output.samefile(store.path):
             raise InputError(f"{output}: is a store to train on; choose another name for the model")
@@ -134,7 +134,7 @@ def _starting_network(stream: str, base: Model) -> bytes:
     transfer = base.architecture == "deep" and stream == "depth" and stream not in base.networks
     if network := base.networks.get("color" if transfer else stream):
         return network
-    raise InputError(f"the starting model has no {stream} stream; pass --streams {','.join(base.networks)}")
+    raise InputError(f"{base.source}: has no {stream} stream; pass --streams {','.join(base.networks)}")
 
 
 def _introduce(corpus: Corpus, parts: Split, options: TrainingOptions, watcher: Watcher) -> None:
