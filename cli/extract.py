@@ -50,6 +50,7 @@ def command(
     Run it again to go on after a stop, or to add the scans that are new or changed.
     """
     from lbp3d.datasets import open_dataset
+    from lbp3d.datasets.folders import NOT_A_SCAN
     from lbp3d.extraction import extract
 
     if aligned and expressions:
@@ -58,6 +59,11 @@ def command(
     entries = found.entries
     for line in found.notes:
         output.note(line)
+    if left_out := sum(file.reason != NOT_A_SCAN for file in found.skipped):
+        output.note(f"Left out {output.count(left_out, 'file')}; `lbp3d info` tells which, and why")
+    if found.camera and not reading.camera:
+        output.note(f"{dataset} is laid out like {found.layout}, so --camera is taken to be {found.camera}")
+        reading = replace(reading, camera=found.camera)
     with output.progress_bar(len(entries), "Extracting") as advance:
 
         def on_scan(_entry: object, error: InputError | None) -> None:
@@ -72,6 +78,7 @@ def command(
             reading,
             rotate=rotate,
             expressions=expressions,
+            photos=found.photos,
             jobs=jobs,
             scheduler=scheduler,
             overwrite=overwrite,

@@ -62,7 +62,10 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
         *args: Any, camera: str | None, depth_scale: float | None, color: bool, **rest: Any
     ) -> Any:
         from lbp3d.pipeline import Reading
+        from lbp3d.readers.cameras import check_camera
 
+        if camera is not None:
+            check_camera(camera)
         return command(*args, reading=Reading(camera, depth_scale, color), **rest)
 
     return with_reading

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from lbp3d.color.photos import _landmarks_beside, align_photo
 from lbp3d.errors import InputError
 from lbp3d.face.expression import with_expression
 from lbp3d.face.surface import FaceImage
@@ -66,7 +67,7 @@ class Extracted(NamedTuple):
     face: np.ndarray | None = None
 
 
-def digest_of(path: Path, reading: Reading) -> str:
+def digest_of(path: Path, reading: Reading, photo: bool = False) -> str:
     """SHA-256 of all that decides how a scan is read: its bytes, its companions' and the options."""
     with contents.reading(path):
         contents.check_file(path, MAX_SCAN_BYTES)
@@ -78,6 +79,8 @@ def digest_of(path: Path, reading: Reading) -> str:
                 continue  # The reader will refuse it.
             with file.open("rb") as opened:
                 digest.update(hashlib.file_digest(opened, "sha256").digest())
+    if photo and (marks := _landmarks_beside(path)) is not None:
+        digest.update(marks.tobytes())
     return digest.hexdigest()
 
 
@@ -100,6 +103,10 @@ def extract_scan(path: Path, recipe: Recipe, reading: Reading, rotate: bool, exp
     return Extracted(digest, stack_images(images), rotations + turns, numbers, face.to_record())
 
 
+def extract_photo(path: Path, recipe: Recipe, reading: Reading) -> Extracted:
+    return Extracted(digest_of(path, reading, photo=True), align_photo(path, recipe), [FRONTAL], [0])
+
+
 def _moved_from(twins: list[str], person: str, writer: StoreWriter) -> str | None:
     """Take from the saved scans with the same bytes one that was copied, moved or given to `person`."""
     for index in reversed(range(len(twins))):
@@ -116,6 +123,7 @@ def extract(
     *,
     rotate: bool = False,
     expressions: int = 0,
+    photos: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
@@ -127,6 +135,7 @@ def extract(
     Args:
         rotate: add the views of `ROTATIONS`.
         expressions: how many simulated expressions to add for each scan; True means `EXPRESSIONS`.
+        photos: the entries are colour photographs, which are aligned by their landmarks.
         on_scan: called as each entry is settled, with the reason if it could not be used.
         notify: told in a line when there is a wait.
 
@@ -135,6 +144,9 @@ def extract(
     expressions = EXPRESSIONS if expressions is True else int(expressions)
     if expressions and recipe.aligned:
         raise InputError("expressions need the whole face; leave out --aligned or --expressions")
+    if photos and (rotate or expressions or recipe.aligned):
+        raise InputError("photographs have no depth; leave out --rotate, --expressions and --aligned")
+    reading = Reading(color=True) if photos else reading
     # Not resolved: two links to one file, in the folders of two people, are two scans.
     pending = {os.path.abspath(entry.path): entry for entry in entries}  # noqa: PTH100
     given = set(pending)
@@ -156,7 +168,7 @@ def extract(
         for source in sorted(writer.saved.keys() - given, reverse=True):
             elsewhere[writer.saved[source].digest].append(source)
         known = [source for source in pending if elsewhere or source in writer.saved]
-        for source, digest in run(partial(digest_of, reading=reading), known):
+        for source, digest in run(partial(digest_of, reading=reading, photo=photos), known):
             if isinstance(digest, InputError):
                 continue
             person = pending[source].person
@@ -165,8 +177,8 @@ def extract(
                 summary.unchanged += 1
                 on_scan(pending.pop(source), None)
 
-        work = partial(extract_scan, recipe=recipe, reading=reading, rotate=rotate, expressions=expressions)
-        for source, result in run(work, list(pending)):
+        work = extract_photo if photos else partial(extract_scan, rotate=rotate, expressions=expressions)
+        for source, result in run(partial(work, recipe=recipe, reading=reading), list(pending)):
             entry = pending[source]
             if isinstance(result, InputError):
                 summary.failures[Path(entry.path)] = result

@@ -8,6 +8,7 @@ from PIL import Image
 from store_helpers import contents, make_dataset, one_error, run
 
 from lbp3d import Store, normalize
+from lbp3d.color import align_photo
 from lbp3d.recipe import RECIPES
 
 
@@ -127,3 +128,29 @@ def test_an_output_that_cannot_be_added_to_gets_one_line_and_is_left_alone(datas
     refused("not an lbp3d store")
     assert extract(dataset, "-o", path, "--overwrite") == (4, 0, 0, 4)
     one_error(run("extract", dataset, "-o", dataset), "is a folder")
+
+
+def test_a_mistyped_camera_gets_one_line_for_the_whole_dataset(dataset, path):
+    one_error(run("extract", dataset, "-o", path, "--camera", "kinekt"), "no camera 'kinekt'")
+
+
+def test_a_scan_outside_any_persons_folder_is_mentioned(dataset, path):
+    shutil.copy(dataset / "ada" / "0.png", dataset)
+    assert "Left out 1 file" in run("extract", dataset, "-o", path).stderr
+
+
+@pytest.mark.parametrize("suffix", [".landmarks.txt", ".pts"])
+def test_photographs_give_a_store_of_colour(samples, tmp_path, path, suffix):
+    photo = tmp_path / "lfw" / "Ada_L" / "Ada_L_0001.jpg"
+    photo.parent.mkdir(parents=True)
+    Image.open(samples / "gallery" / "ada" / "front.color.png").save(photo)
+    marks = np.array([[55, 75], [87, 75], [71, 92], [59, 106], [83, 106]])
+    np.savetxt(photo.with_suffix(suffix), marks, "%d")
+    assert extract(tmp_path / "lfw", "-o", path, "--color") == (1, 0, 0, 1)
+    store = Store(path)
+    assert (store.names, store.arrays) == (["Ada_L"], ("color",))
+    np.testing.assert_array_equal(store.images([0]).color[0], align_photo(photo, store.recipe).color)
+    assert extract(tmp_path / "lfw", "-o", path) == (0, 1, 0, 1)
+    np.savetxt(photo.with_suffix(suffix), marks + 2, "%d")
+    assert extract(tmp_path / "lfw", "-o", path) == (1, 0, 0, 1)
+    one_error(run("extract", tmp_path / "lfw", "-o", path, "--rotate"), "photographs have no depth")
