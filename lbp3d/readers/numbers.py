@@ -46,7 +46,9 @@ class Rows(NamedTuple):
 
     def fault(self, row: int | np.integer, cause: str) -> Unusable:
         number = 1 + max(self.text.count(end, 0, self.offsets[row]) for end in (_LF, _CR))
-        quoted = excerpt(self.text[self.offsets[row] :][:200].splitlines()[0].decode(errors="replace"))
+        quoted = excerpt(
+            self.text[self.offsets[row] : self.offsets[row] + 50].splitlines()[0].decode(errors="replace")
+        )
         return Unusable(f"line {number} ('{quoted}') {cause}; mend it, or export the scan again")
 
 

@@ -5,10 +5,17 @@ from pathlib import Path
 
 from lbp3d.limits import MAX_POINTS, MAX_TRIANGLES
 from lbp3d.readers import mesh
-from lbp3d.readers.contents import Contents, check_limit, check_promise, damaged
+from lbp3d.readers.contents import Contents, Unusable, check_limit, check_promise, damaged
 from lbp3d.readers.text import read_text
 
 _LONGEST_HEADER = 2**16
+_TYPES = {
+    1: b"char uchar int8 uint8",
+    2: b"short ushort int16 uint16 float16",
+    4: b"int uint int32 uint32 float float32",
+    8: b"int64 uint64 double float64",
+}
+_SIZES = {name: size for size, names in _TYPES.items() for name in names.split()}
 
 
 def read(path: Path, color: bool) -> Contents:
@@ -26,6 +33,27 @@ def read(path: Path, color: bool) -> Contents:
         check_promise(sum(counts.values()), len(rows), "vertices and faces")
         body = b"\n".join(rows)
     else:
-        check_promise(3 * sum(counts.values()), len(body), "bytes or more")
+        size = _size_with_triangles(lines)
+        check_promise(size, len(body), "bytes")
+        body = body[:size] if len(body) - size < 3 else body  # trimesh refuses a final line end.
     header = b"\n".join(map(b" ".join, lines)).decode(errors="replace").encode()
-    return mesh.load(path, header + b"\n" + body, color)
+    try:
+        return mesh.load(path, header + b"\n" + body, color)
+    except Unusable as error:
+        if "unexpected length" not in str(error):
+            raise
+        raise Unusable("is cut short, or mixes faces of different sizes; export it as triangles") from None
+
+
+def _size_with_triangles(header: list[list[bytes]]) -> int:
+    """The least size of a binary body: each face has three corners, and any other list may be empty."""
+    size = count = 0
+    for keyword, *words in header:
+        if keyword == b"element":
+            count = int(words[-1][:18]) if words and words[-1].isdigit() else 0
+        elif keyword == b"property" and words:
+            sizes = [_SIZES.get(word, 0) for word in words[:-1]]
+            if words[0] == b"list" and len(sizes) == 3:
+                sizes[2] *= 3 if words[-1].startswith(b"vertex_ind") else 0
+            size += count * sum(sizes)
+    return size

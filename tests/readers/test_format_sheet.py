@@ -167,7 +167,7 @@ def test_realsense_snapshot(save, tmp_path, refusal):
     assert "me_Depth_metadata.csv" in refusal(path)
     save(
         "me_Depth_metadata.csv",
-        "Frame Info: \r\nType,Depth\r\nFormat,Z16\r\nResolution x,3\r\nResolution y,2\r\nBytes per pixel,2\r\n"
+        "Frame Info: \r\nType,Depth\r\nFormat,Z16\r\nResolution x,3\r\nResolution y,2\r\n"
         "\r\nIntrinsic:,\r\nFx,424.500000\r\nFy,425.000000\r\nPPx,1.250000\r\nPPy,0.500000\r\n",
     )
     picture(tmp_path / "me_Depth.png", [[RED]])
@@ -229,6 +229,13 @@ def test_meshes(save, name):
     assert (scan.points.dtype, scan.triangles.dtype) == (np.float32, np.int32)
     corners = [sorted(triangle) for triangle in scan.points[scan.triangles].tolist()]
     assert sorted(corners) == sorted(sorted(SQUARE[i] for i in half) for half in HALVES)
+
+
+def test_binary_ply_with_a_final_line_end_or_mixed_faces(save, refusal):
+    start = PLY.format("binary_little_endian").encode() + struct.pack("<12fB3i", *FLAT, 3, 0, 1, 2)
+    assert read_scan(save("a.ply", start + b"\r\n")).triangles.tolist() == [[0, 1, 2]]
+    mixed = start.replace(b"face 1", b"face 2") + struct.pack("<B4i", 4, 0, 1, 2, 3)
+    assert "export it as triangles" in refusal(save("a.ply", mixed))
 
 
 def test_vrml_shapes_that_move_apart_are_refused(save, refusal):
