@@ -63,7 +63,7 @@ def _moved_onto(face: Face, target: Face) -> np.ndarray:
 
 
 def _mean_color(faces: list[Face]) -> np.ndarray | None:
-    colored = [(face.color, face.measured) for face in faces if face.color is not None]
+    colored = [(face.color, np.isfinite(face.radius)) for face in faces if face.color is not None]
     if not colored:
         return None
     colors, seen = zip(*colored, strict=True)

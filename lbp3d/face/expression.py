@@ -7,7 +7,7 @@ import numpy as np
 from lbp3d.face import cylinder
 from lbp3d.face.surface import Face
 from lbp3d.face.template import template
-from lbp3d.geometry.filters import resample
+from lbp3d.geometry.filters import resample, resample_color
 from lbp3d.geometry.raster import rasterize
 
 
@@ -27,9 +27,7 @@ def with_expression(face: Face, rng: np.random.Generator) -> Face:
         return resample(values.astype(np.float32), origins).reshape(cylinder.SHAPE)
 
     radius = carried(face.radius) + flow[..., 1]
-    color = face.color
-    if color is not None:
-        color = np.nan_to_num(np.dstack([carried(color[..., k]) for k in range(3)])).round().astype(np.uint8)
+    color = None if face.color is None else resample_color(face.color, origins).reshape(face.color.shape)
     return replace(
         face, radius=radius, measured=(carried(face.measured) > 0.5) & np.isfinite(radius), color=color
     )

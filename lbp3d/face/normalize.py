@@ -11,7 +11,8 @@ from lbp3d.face.locate import Detection, agreement, denoise, locate
 from lbp3d.face.repair import repair, unwrap
 from lbp3d.face.surface import Face
 from lbp3d.face.views import View, rescaled, view_from, views
-from lbp3d.geometry.filters import resample
+from lbp3d.geometry.camera import Camera
+from lbp3d.geometry.filters import resample_color
 from lbp3d.readers import read_scan
 from lbp3d.scan import Scan
 
@@ -113,12 +114,8 @@ def _refit(view: View, pose: np.ndarray) -> Fit:
 
 
 def _face(scan: Scan, view: View, fit: Fit) -> Face:
-    unwrapped = unwrap(view.depth, view.camera, fit)
-    radius, measured, noise = repair(unwrapped)
-    color = None
-    if view.color is not None:
-        color = np.zeros((*cylinder.SHAPE, 3), np.uint8)
-        color[measured] = _colors_at(view.color, unwrapped.pixels[measured])
+    radius, measured, noise = repair(unwrap(view.depth, view.camera, fit))
+    color = None if view.color is None else _color_map(view.color, view.camera, fit.pose, radius)
     to_camera = -fit.pose[:3, 3] @ fit.pose[:3, :3]
     viewpoint = (to_camera / np.linalg.norm(to_camera)).astype(np.float32)
     return Face(
@@ -126,9 +123,10 @@ def _face(scan: Scan, view: View, fit: Fit) -> Face:
     )
 
 
-def _colors_at(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
-    channels = [resample(image[..., channel].astype(np.float32), pixels) for channel in range(3)]
-    return np.nan_to_num(np.stack(channels, axis=1)).round()
+def _color_map(image: np.ndarray, camera: Camera, pose: np.ndarray, radius: np.ndarray) -> np.ndarray:
+    """Colour for closed holes too: the eyes often have no depth, and say much."""
+    points = cylinder.to_points(radius).reshape(-1, 3) @ pose[:3, :3].T + pose[:3, 3]
+    return resample_color(image, camera.project(points)[:, :2]).reshape(*cylinder.SHAPE, 3)
 
 
 def _why_no_face(scan: Scan) -> str:

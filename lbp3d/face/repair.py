@@ -25,10 +25,9 @@ _HOLE_SIGMA, _HOLE_SUPPORT = 3.5, 0.55
 
 
 class Unwrapped(NamedTuple):
-    """Maps on the cylinder: the scan's radius, the pixel that each cell came from, and the fitted radius."""
+    """The radius of the scan, and that of the fitted template, on the cylinder."""
 
     radius: np.ndarray
-    pixels: np.ndarray
     fitted: np.ndarray
 
 
@@ -40,11 +39,10 @@ def unwrap(depth: np.ndarray, camera: Camera, fit: Fit) -> Unwrapped:
     left, top = np.clip(corners[:, :2].min(axis=0) - margin, 0, depth.shape[::-1]).astype(int)
     right, bottom = np.clip(corners[:, :2].max(axis=0) + margin, 0, depth.shape[::-1]).astype(int)
     window = np.ascontiguousarray(depth[top : bottom + 1 : stride, left : right + 1 : stride])
-    points, pixels = _lift(window, left, top, stride, camera.intrinsics, fit.pose)
-    vertices = np.hstack([cylinder.to_cells(points), pixels])
+    points = _lift(window, left, top, stride, camera.intrinsics, fit.pose)
     triangles = _join(window, 7 + 3 * stride * pixel_size)
-    drawn = rasterize(vertices, triangles, cylinder.SHAPE)
-    return Unwrapped(-drawn[..., 0], drawn[..., 1:], template_radius(fit.points))
+    drawn = rasterize(cylinder.to_cells(points), triangles, cylinder.SHAPE)
+    return Unwrapped(-drawn[..., 0], template_radius(fit.points))
 
 
 def template_radius(points: np.ndarray) -> np.ndarray:
@@ -86,19 +84,19 @@ def _lift(
     stride: int,
     intrinsics: Intrinsics,
     pose: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's place in the face's frame, and its column and row in the whole image."""
+) -> np.ndarray:
+    """Each pixel's place in the face's frame."""
     fx, fy, cx, cy = intrinsics
-    points, pixels = np.empty((window.size, 3), np.float32), np.empty((window.size, 2), np.float32)
+    points = np.empty((window.size, 3), np.float32)
     for row in range(window.shape[0]):
         for column in range(window.shape[1]):
             index, distance = row * window.shape[1] + column, window[row, column]
-            pixels[index, 0], pixels[index, 1] = u, v = left + column * stride, top + row * stride
+            u, v = left + column * stride, top + row * stride
             x, y = (u - cx) * distance / fx - pose[0, 3], (cy - v) * distance / fy - pose[1, 3]
             z = -distance - pose[2, 3]
             for axis in range(3):
                 points[index, axis] = x * pose[0, axis] + y * pose[1, axis] + z * pose[2, axis]
-    return points, pixels
+    return points
 
 
 @fast_kernel

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lbp3d.face import cylinder
-from lbp3d.geometry.filters import smooth
+from lbp3d.geometry.filters import close_pinholes
 from lbp3d.geometry.rotation import euler_angles, rotation_matrix
 from lbp3d.geometry.splat import MERGE_DISTANCE, splat
 from lbp3d.recipe import Recipe
@@ -84,30 +84,28 @@ class Face:
 
     def render(self, recipe: Recipe, rotation: tuple[float, float, float] = (0, 0, 0)) -> FaceImage:
         """Turn the surface by yaw, pitch and roll about the nose tip, and draw it."""
-        radius = self.radius
+        radius, color = self.radius, self.color
         if recipe.symmetry:
-            radius = np.where(np.isnan(radius), radius[:, ::-1], radius)
+            unseen = np.isnan(radius)
+            radius = np.where(unseen, radius[:, ::-1], radius)
+            color = None if color is None else np.where(unseen[..., None], color[:, ::-1], color)
         points = cylinder.to_points(radius).reshape(-1, 3)
         if recipe.crop_radius is not None:
             points[np.einsum("ij,ij->i", points, points) > recipe.crop_radius**2] = np.nan
-        samples = np.empty((len(points), 4 if self.color is None else 7), np.float32)
+        samples = np.empty((len(points), 4 if color is None else 7), np.float32)
         to_pixels, origin = _projection(recipe, tuple(rotation))
         for axis, (row, start) in enumerate(zip(to_pixels, origin, strict=True)):
             samples[:, axis] = points[:, 0] * row[0] + points[:, 1] * row[1] + points[:, 2] * row[2] + start
         samples[:, 3] = self.measured.ravel()
-        if self.color is not None:
-            samples[:, 4:] = self.color.reshape(-1, 3) * samples[:, 3:4]
+        if color is not None:
+            samples[:, 4:] = color.reshape(-1, 3)
         # The paper's 2 mm suits its fine pixels. A coarse one spans more of a slope than that.
         image = splat(samples, (recipe.size, recipe.size), max(MERGE_DISTANCE, 3 * recipe.mm_per_pixel))
-        depth, measured = image[..., 0].copy(), image[..., 1] > 0.5
         if recipe.mm_per_pixel < 2 or any(rotation):
             # Cells can then land more than two pixels apart, which leaves pinholes.
-            around, support = smooth(depth, 1.0)
-            np.copyto(depth, around, where=np.isnan(depth) & (support > 0.5))
-        if self.color is None:
-            return FaceImage(depth, measured)
-        color = np.where(measured[..., None], image[..., 2:] / np.maximum(image[..., 1:2], 0.5) + 0.5, 0)
-        return FaceImage(depth, measured, color.astype(np.uint8))
+            close_pinholes(image)
+        rgb = None if color is None else np.nan_to_num(image[..., 2:]).round().astype(np.uint8)
+        return FaceImage(image[..., 0].copy(), image[..., 1] > 0.5, rgb)
 
     def to_record(self) -> np.ndarray:
         """The face as one value of `FACE_RECORD`. Colour is left out."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lbp3d.geometry.camera import Camera
-from lbp3d.geometry.filters import smooth
+from lbp3d.geometry.filters import close_pinholes
 from lbp3d.geometry.raster import rasterize
 from lbp3d.geometry.rotation import pose_matrix, rotation_matrix
 from lbp3d.geometry.splat import splat
@@ -84,9 +84,7 @@ def view_from(scan: Scan, rotation: np.ndarray, target: np.ndarray | None = None
         image = rasterize(samples, scan.triangles[edges < _LONGEST_EDGE], shape)
     else:
         image = splat(samples, shape, 8.0)
-        for channel in np.moveaxis(image, 2, 0):
-            around, support = smooth(channel, 1.0)
-            np.copyto(channel, around, where=np.isnan(channel) & (support > 0.6))
+        close_pinholes(image)
     color = None if scan.color is None else np.nan_to_num(image[..., 1:]).round().astype(np.uint8)
     return View(image[..., 0].copy(), camera, color, pose_matrix(rotation, rotation @ eye))
 

@@ -12,6 +12,13 @@ def smooth(image: np.ndarray, sigma: float) -> tuple[np.ndarray, np.ndarray]:
     return _smooth(np.ascontiguousarray(image, np.float32), taps / taps.sum())
 
 
+def close_pinholes(image: np.ndarray) -> None:
+    """Fill, in place, the pixels of an (H, W, C) image that are mostly surrounded by known ones."""
+    for channel in np.moveaxis(image, 2, 0):
+        around, support = smooth(channel, 1.0)
+        np.copyto(channel, around, where=np.isnan(channel) & (support > 0.55))
+
+
 @fast_kernel
 def _smooth(image: np.ndarray, taps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     height, width = image.shape
@@ -82,3 +89,10 @@ def resample(image: np.ndarray, places: np.ndarray) -> np.ndarray:
     for index in range(len(places)):
         values[index] = sample(image, places[index, 0], places[index, 1])
     return values
+
+
+def resample_color(image: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """`resample` for uint8 RGB; black outside the image."""
+    places = np.ascontiguousarray(places, np.float32)
+    channels = [resample(image[..., channel].astype(np.float32), places) for channel in range(3)]
+    return np.nan_to_num(np.stack(channels, axis=1)).round().astype(np.uint8)

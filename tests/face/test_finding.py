@@ -1,0 +1,112 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import lbp3d
+from lbp3d import Camera, NoFaceError, Scan
+from lbp3d.geometry.rotation import angle_between, pose_matrix, rotation_matrix
+from lbp3d.readers import scan_files
+from lbp3d.synthetic import FaceModel, Settings, Simulator
+
+
+def close(pose, truth, mm=4, degrees=4):
+    near = np.linalg.norm(pose[:3, 3] - truth[:3, 3]) < mm
+    return near and angle_between(pose[:3, :3], truth[:3, :3]) < degrees
+
+
+def mesh_of(scan):
+    points = scan.camera.unproject(scan.depth).reshape(-1, 3)
+    grid = np.arange(scan.depth.size).reshape(scan.depth.shape)
+    a, b, c, d = grid[:-1, :-1], grid[:-1, 1:], grid[1:, :-1], grid[1:, 1:]
+    return points, np.concatenate([np.dstack(three).reshape(-1, 3) for three in ((a, c, b), (b, c, d))])
+
+
+def in_a_room(*scans):
+    """Heads side by side in a 512×424 frame, with a wall behind, and a box and a ball nearer than any."""
+    height, width = scans[0].depth.shape
+    depth, (rows, columns) = np.full((424, 512), 2000, np.float32), np.mgrid[:424, :512]
+    for index, scan in enumerate(scans):
+        window = depth[120 : 120 + height, 180 + width * index : 180 + width * (index + 1)]
+        window[:] = np.fmin(window, scan.depth)
+    depth[310:, 100:400] = 350 + 0.2 * columns[310:, 100:400]
+    bulge = 70**2 - (rows - 150) ** 2 - (columns - 85) ** 2
+    depth[bulge > 0] = 420 - np.sqrt(bulge[bulge > 0])
+    camera = scans[0].camera
+    return Scan(depth, replace(camera, cx=camera.cx + 180, cy=camera.cy + 120))
+
+
+@pytest.mark.parametrize("turn", [(0, 0, 0), (0, 180, 0), (180, 0, 0), (0, 90, 0), (20, -10, 25)])
+@pytest.mark.parametrize("as_mesh", [False, True])
+def test_clouds_and_meshes_are_found_in_any_axes(scan, face, turn, as_mesh):
+    points, triangles = mesh_of(scan)
+    motion = pose_matrix(rotation_matrix(*turn), np.array([40, -25, 10]))
+    fragment = np.random.default_rng(0).normal(face.pose[:3, 3] + [260, 0, 150], 8, (300, 3))
+    triangles = np.vstack([triangles, len(points) + np.arange(300).reshape(-1, 3)])
+    points = (np.vstack([points, fragment]) @ motion[:3, :3].T + motion[:3, 3]).astype(np.float32)
+    found = lbp3d.normalize(Scan(points=points, triangles=triangles if as_mesh else None))
+    assert close(found.pose, motion @ face.pose)
+
+
+@pytest.mark.parametrize("factor", [1000, 0.1, 1.25])
+def test_the_unit_is_the_one_that_makes_a_head(scan, face, factor):
+    unsure = replace(scan, depth=scan.depth / np.float32(factor), other_scales=(10, 1000, 0.1, 1.25))
+    assert close(lbp3d.normalize(unsure).pose, face.pose)
+
+
+def test_a_camera_held_on_its_side(scan, face):
+    camera = Camera(scan.camera.fy, scan.camera.fx, scan.camera.cy, scan.depth.shape[1] - 1 - scan.camera.cx)
+    found = lbp3d.normalize(Scan(np.rot90(scan.depth), camera))
+    assert close(found.pose, pose_matrix(rotation_matrix(roll=90), np.zeros(3)) @ face.pose)
+
+
+def test_the_nearest_face_is_taken_unless_a_landmark_marks_another(scan, face):
+    room = in_a_room(scan, scan)
+    near, far = lbp3d.find_faces(room)
+    assert close(near.pose, face.pose)
+    assert np.linalg.norm(far.pose[:3, 3]) > np.linalg.norm(near.pose[:3, 3])
+    assert close(lbp3d.normalize(room).pose, near.pose)
+    assert close(lbp3d.normalize(replace(room, landmarks={"nose": far.pose[:3, 3]})).pose, far.pose)
+
+
+@pytest.mark.parametrize(
+    "depth",
+    [
+        np.full((60, 60), np.nan),
+        np.full((1, 1), 700),
+        np.full((200, 200), 700),
+        np.random.default_rng(0).uniform(500, 900, (200, 200)),
+    ],
+)
+def test_no_face_is_refused_in_one_line(depth):
+    scan = Scan(depth.astype(np.float32), Camera(365, 365, 100, 100), source="wall.png")
+    assert lbp3d.find_faces(scan) == []
+    with pytest.raises(NoFaceError, match=r"^wall\.png: no face found[^\n]*$"):
+        lbp3d.normalize(scan)
+
+
+@pytest.mark.parametrize(
+    "spread", [(0, 0, 0), (200, 0, 0), (200, 200, 0), (200, 200, 200), (1e30, 1e30, 1e30)]
+)
+def test_shapeless_clouds_have_no_face(spread):
+    points = np.random.default_rng(0).random((3000, 3)) * spread
+    assert lbp3d.find_faces(Scan(points=points.astype(np.float32))) == []
+
+
+def test_clutter_alone_is_no_face(scan):
+    assert lbp3d.find_faces(in_a_room(replace(scan, depth=scan.depth * np.nan))) == []
+
+
+def test_simulated_heads_are_found_and_faceless_scenes_are_not(face_model_path):
+    simulator = Simulator(FaceModel.load(face_model_path), Settings(enrolment=False), seed=31)
+    scenes = [simulator.scan(person, 0) for person in range(120)]
+    hits = [any(close(f.pose, scene.pose, 8, 8) for f in lbp3d.find_faces(scene.scan)) for scene in scenes]
+    assert np.mean(hits) >= 0.95
+    assert sum(bool(lbp3d.find_faces(simulator.faceless(index))) for index in range(120)) <= 2
+
+
+@pytest.mark.parametrize("name", ["kinect-near", "kinect-far"])
+def test_real_heads_are_found_among_nearer_clutter(shared_data, name):
+    for path in scan_files([shared_data / name / "gallery"]):
+        real = lbp3d.read_scan(path)
+        assert close(lbp3d.normalize(in_a_room(real)).pose, lbp3d.normalize(real).pose, 8, 8), path
