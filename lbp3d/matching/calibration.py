@@ -8,16 +8,14 @@ import numpy as np
 
 from lbp3d.errors import InputError
 from lbp3d.matching.features import COLOR, GEOMETRY, Features, color_kind_of, streams_of, take
-from lbp3d.matching.fusion import compare, fuse_depth
-from lbp3d.matching.normalization import fit_warp
+from lbp3d.matching.fusion import fuse_depth
+from lbp3d.matching.normalization import fit_warp, warped
 from lbp3d.matching.scoring import Scoring, StreamScoring
 
 MIN_PEOPLE = 5
-_COHORT_PEOPLE = 400
-_MIN_COHORT_PEOPLE = 16
 _TRIAL_PEOPLE = 150
 _TRIAL_PROBES = 600
-_JOINT_PEOPLE = 50
+_JOINT_PEOPLE = 50  # The fewest from whom Joint Bayesian is learnt, and on whom it is then tried.
 # Joint Bayesian must cut the cosine's errors to this share: a narrow win does not survive another sensor.
 _JOINT_ERROR_SHARE = 0.8
 # The fitted weights' share; the rest is even between geometry and networks. Networks always look better on
@@ -36,10 +34,10 @@ class _Trial(NamedTuple):
 def fit_scoring(
     features: Features, labels: np.ndarray, *, base: Scoring | None = None, joint_bayesian: bool = True
 ) -> Scoring:
-    """Fit weights, cohorts and thresholds on the (N, D) `features` of scans of the people `labels`.
+    """Fit weights and thresholds on the (N, D) `features` of scans of the people `labels`.
 
-    Each person's first scan plays the enrolled one. Given enough people, half of them become the cohort and
-    train Joint Bayesian. With `base`, its cohorts and matchers are kept, and everyone serves the trial.
+    Each person's first scan plays the enrolled one. Given enough people, half or more are set aside to train
+    Joint Bayesian. With `base`, its warps are kept, since those need many people, and so are its matchers.
     """
     labels = np.asarray(labels)
     people, counts = np.unique(labels, return_counts=True)
@@ -49,29 +47,22 @@ def fit_scoring(
             f"calibration needs {MIN_PEOPLE} people or more, some with two usable scans; "
             f"got {len(labels)} scans of {len(people)} people"
         )
-    spare = (
-        0
-        if base or len(people) < 2 * _MIN_COHORT_PEOPLE
-        else max(len(people) // 2, len(people) - _TRIAL_PEOPLE)
-    )
     color_kind = base.color_kind if base and COLOR not in features else color_kind_of(features)
     features = {name: features[name] for name in streams_of(features)}
-    trial = _trial(features, labels, people[: len(people) - spare][:_TRIAL_PEOPLE])
-    streams = {name: StreamScoring() for name in features} | (base.streams if base else {})
-    if spare:
-        rows = np.flatnonzero(np.isin(labels, people[-spare:]))
-        for name in features.keys() - {COLOR, GEOMETRY}:
-            streams[name] = _fit_stream(name, features[name][rows], labels[rows], trial, joint_bayesian)
-    for name in features.keys() - {COLOR}:
-        if streams[name].warp is None:
-            raw = Scoring(streams).similarity(name, trial.probes[name], trial.gallery[name])
-            streams[name] = replace(streams[name], warp=fit_warp(raw[~trial.same]))
-    similarities = compare(Scoring(streams), trial.probes, trial.gallery)
-    for name, scores in similarities.items():
-        strangers = scores[~trial.same]
-        streams[name] = replace(streams[name], strangers=(float(strangers.mean()), float(strangers.std())))
-    depth = {name: scores for name, scores in similarities.items() if name != COLOR} or similarities
-    scoring = _fit_fusion(Scoring(streams), depth, trial.same)
+    streams = {name: StreamScoring() for name in features} | (
+        base.for_color(color_kind).streams if base else {}
+    )
+    with_joint = joint_bayesian and not base and len(people) >= 2 * _JOINT_PEOPLE
+    tried = min(len(people) // 2 if with_joint else len(people), _TRIAL_PEOPLE)
+    trial, rest = _trial(features, labels, people[:tried]), np.isin(labels, people[tried:])
+    for name in features:
+        if with_joint and name not in (COLOR, GEOMETRY):
+            streams[name] = _better_matcher(name, features[name][rest], labels[rest], trial)
+        streams[name] = _calibrated(name, streams[name], trial)
+    depth = [name for name in features if name != COLOR] or [COLOR]
+    scoring = _fit_fusion(
+        Scoring(streams), {name: _scores(name, streams[name], trial) for name in depth}, trial.same
+    )
     return replace(scoring, color_kind=color_kind, witness=base.witness if base else "")
 
 
@@ -82,20 +73,31 @@ def _trial(features: Features, labels: np.ndarray, people: np.ndarray) -> _Trial
     return _Trial(take(features, probes), take(features, enrolled), labels[probes, None] == labels[enrolled])
 
 
-def _fit_stream(name: str, rows: np.ndarray, labels: np.ndarray, trial: _Trial, joint: bool) -> StreamScoring:
-    firsts = np.unique(labels, return_index=True)[1]
-    cosine = StreamScoring(cohort=rows[firsts[:_COHORT_PEOPLE]].astype(np.float32))
-    if not joint or len(firsts) < _JOINT_PEOPLE or len(rows) < 2 * len(firsts):
+def _scores(name: str, stream: StreamScoring, trial: _Trial) -> np.ndarray:
+    return Scoring({name: stream}).similarity(name, trial.probes[name], trial.gallery[name])
+
+
+def _better_matcher(name: str, rows: np.ndarray, labels: np.ndarray, trial: _Trial) -> StreamScoring:
+    cosine = StreamScoring()
+    if len(rows) < 2 * len(np.unique(labels)):
         return cosine
     from lbp3d.matching.joint_bayesian import JointBayesian
 
     def errors(stream: StreamScoring) -> float:
-        scores = compare(Scoring({name: stream}), {name: trial.probes[name]}, trial.gallery)[name]
+        scores = _scores(name, stream, trial)
         strangers = np.sort(scores[~trial.same])
         return float(1 - np.searchsorted(strangers, scores[trial.same]).mean() / len(strangers))
 
-    bayesian = replace(cosine, joint=JointBayesian.fit(rows, labels))
+    bayesian = StreamScoring(joint=JointBayesian.fit(rows, labels))
     return bayesian if errors(bayesian) < _JOINT_ERROR_SHARE * errors(cosine) else cosine
+
+
+def _calibrated(name: str, stream: StreamScoring, trial: _Trial) -> StreamScoring:
+    strangers = _scores(name, stream, trial)[~trial.same]
+    if stream.warp is None:
+        knots = fit_warp(strangers)
+        stream, strangers = replace(stream, warp=knots), warped(strangers, knots)
+    return replace(stream, strangers=(float(strangers.mean()), float(strangers.std())))
 
 
 def _fit_fusion(scoring: Scoring, similarities: dict[str, np.ndarray], same: np.ndarray) -> Scoring:

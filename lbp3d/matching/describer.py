@@ -64,7 +64,7 @@ class Describer:
     @property
     def fingerprints(self) -> dict[str, str]:
         """What must be equal for saved features to be reused. Geometry and colour features are code."""
-        made_by = {"model": f"{__version__} {self.model.fingerprint} {self.model.scoring.fingerprint}"}
+        made_by = {"model": f"{__version__} {self.model.fingerprint}"}
         if self.color:
             made_by["color"] = f"{__version__} {color_kind(self.model, self.embedder)}"
         return made_by
@@ -102,7 +102,7 @@ class Describer:
 
     def describe(self, faces: Sequence[Any], color: bool) -> Features:
         embedder = self.embedder if color else None
-        return self.model.scoring.with_baselines(describe(self.model, faces, color=color, embedder=embedder))
+        return describe(self.model, faces, color=color, embedder=embedder)
 
     def describe_color(self, faces: Sequence[Face]) -> Features:
         return describe_color(self.model, faces, self.embedder)

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lbp3d.matching.features import COLOR, COLOR_QUALITY, Features, color_kind_of, streams_of
-from lbp3d.matching.normalization import against_cohort, against_gallery, is_informative
+from lbp3d.matching.normalization import against_gallery, reliability
 from lbp3d.matching.scoring import Scoring
 
 # Between strangers' colour and depth scores: colour is aligned by depth, and shading follows shape.
 _COLOR_CORRELATION = 0.3
-USUAL = 0.8
+# Light changes from scan to scan as well as from place to place, so colour's calibration counts for less.
+_COLOR_TRUST = 0.5
 
 
 class Scores(NamedTuple):
@@ -21,22 +22,11 @@ class Scores(NamedTuple):
 
 
 def compare(scoring: Scoring, probes: Features, enrolled: Features) -> dict[str, np.ndarray]:
-    """(Q, N) similarities of each stream that both sides have, normalised by its cohort if it has one."""
-    similarities = {}
-    for name in streams_of(probes):
-        if name not in enrolled or (name == COLOR and color_kind_of(probes) != color_kind_of(enrolled)):
-            continue
-        scores = scoring.similarity(name, probes[name], enrolled[name])
-        if scoring.stream(name).cohort is not None:
-            baselines = (_baseline(scoring, side, name) for side in (probes, enrolled))
-            scores = against_cohort(scores, *baselines, USUAL)
-        similarities[name] = scores
-    return similarities
-
-
-def _baseline(scoring: Scoring, features: Features, name: str) -> np.ndarray:
-    kept = features.get(f"{name}.baseline")
-    return scoring.baseline(name, features[name]) if kept is None else kept
+    """(Q, N) similarities of each stream that both sides have."""
+    names = [name for name in streams_of(probes) if name in enrolled]
+    if COLOR in names and color_kind_of(probes) != color_kind_of(enrolled):
+        names.remove(COLOR)
+    return {name: scoring.similarity(name, probes[name], enrolled[name]) for name in names}
 
 
 def fuse(
@@ -47,6 +37,7 @@ def fuse(
     typical: np.ndarray | None = None,
 ) -> Scores:
     """Score every probe against every enrolled scan. `typical` marks the scans that are a fair sample."""
+    scoring = scoring.for_color(color_kind_of(probes))
     similarities = compare(scoring, probes, enrolled)
     typical = np.ones(len(labels), bool) if typical is None else typical
     color = similarities.pop(COLOR, None)
@@ -71,8 +62,8 @@ def fuse_depth(
         name: against_gallery(scores, others, people, scoring.stream(name).strangers)
         for name, scores in similarities.items()
     }
-    informative = [is_informative(people, scoring.stream(name).strangers) for name in streams]
-    weights = weights * informative if any(informative) else weights
+    reliable = [reliability(people, scoring.stream(name).strangers) for name in streams]
+    weights = weights * reliable if any(reliable) else weights
     spread = np.sqrt(scoring.correlation * weights.sum() ** 2 + (1 - scoring.correlation) * weights @ weights)
     return Scores(np.tensordot(weights / spread, list(streams.values()), 1).astype(np.float32), streams)
 
@@ -93,14 +84,14 @@ def _add_color(
     typical: np.ndarray,
 ) -> Scores:
     """Mix colour in by the worse quality of each pair, in a way that keeps strangers' spread at 1."""
-    prior = scoring.stream(COLOR).strangers if scoring.color_kind == color_kind_of(probes) else None
+    prior = scoring.stream(COLOR).strangers
     seen = _color_quality(enrolled) > 0
     others, people = _others(depth.fused, labels, typical & seen)
     weight = np.minimum(_color_quality(probes)[:, None], _color_quality(enrolled))
-    weight *= scoring.stream(COLOR).weight * is_informative(people, prior)
+    weight *= scoring.stream(COLOR).weight * reliability(people, prior)
 
     def standardised(others: np.ndarray) -> np.ndarray:
-        return np.where(seen, against_gallery(similarities, others, people, prior), 0)
+        return np.where(seen, against_gallery(similarities, others, people, prior, _COLOR_TRUST), 0)
 
     def mix(color: np.ndarray) -> np.ndarray:
         return (depth.fused + weight * color) / np.sqrt(1 + weight**2 + 2 * _COLOR_CORRELATION * weight)

@@ -55,7 +55,9 @@ class Matcher:
         """Every probe against every person, in every stream. A person scores as their best scan does."""
         labels, count = self.enrolled.labels, len(next(iter(probes.values())))
         blocks = (take(probes, slice(start, start + _BLOCK)) for start in range(0, count, _BLOCK))
-        parts = [_by_person(fuse(self.scoring, block, self._features, labels), labels) for block in blocks]
+        parts = [
+            _by_person(fuse(self.scoring, block, self.enrolled.features, labels), labels) for block in blocks
+        ]
         streams = {name: np.concatenate([part.streams[name] for part in parts]) for name in parts[0].streams}
         return Scores(np.concatenate([part.fused for part in parts]), streams)
 
@@ -95,27 +97,23 @@ class Matcher:
             return np.arange(people), self.scores(probe)
         sample = self._first_scans[np.linspace(0, people - 1, max(_SAMPLE, top)).astype(int)]
         rows = np.union1d(sample, self._index.nearest(probe, min(max(_SHORTLIST, top), len(labels))))
-        scores = fuse(self.scoring, probe, take(self._features, rows), labels[rows], np.isin(rows, sample))
+        scores = fuse(
+            self.scoring, probe, take(self.enrolled.features, rows), labels[rows], np.isin(rows, sample)
+        )
         return np.unique(labels[rows]), _by_person(scores, labels[rows])
 
     @cached_property
     def _index(self) -> "Index | None":
-        networks = [name for name in streams_of(self._features) if name not in (GEOMETRY, COLOR)]
+        networks = [name for name in streams_of(self.enrolled.features) if name not in (GEOMETRY, COLOR)]
         if not networks or len(self.enrolled.labels) <= _SHORTLIST_ABOVE:
             return None
         from lbp3d.matching.shortlist import Index
 
-        return Index(self._features, {name: self.scoring.stream(name).weight for name in networks})
+        return Index(self.enrolled.features, {name: self.scoring.stream(name).weight for name in networks})
 
     @cached_property
     def _first_scans(self) -> np.ndarray:
         return np.unique(self.enrolled.labels, return_index=True)[1]
-
-    @cached_property
-    def _features(self) -> Features:
-        features = self.enrolled.features
-        kept = any(name.endswith(".baseline") for name in features)
-        return features if kept else self.scoring.with_baselines(features)
 
 
 def _by_person(scores: Scores, labels: np.ndarray) -> Scores:

@@ -8,7 +8,7 @@ import numpy as np
 # about as much as strangers differ, so the calibrated level is worth one person; their spread shifts less.
 _PRIOR_PEOPLE_FOR_LEVEL = 1.0
 _PRIOR_PEOPLE_FOR_SPREAD = 20.0
-_NEAREST_SHARE = 0.5
+_FREEDOM_FOR_HALF_WEIGHT = 3
 _SCORES_BEYOND_WARP = 40
 _TINY = 1e-6
 
@@ -23,42 +23,33 @@ def fit_warp(strangers: np.ndarray) -> np.ndarray:
 def warped(scores: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """Make strangers' scores normal. A likelihood ratio's long low tail would otherwise drown its top."""
     deviates = np.arange(len(knots)) - len(knots) // 2
-    beyond = np.maximum(scores - knots[-1], 0) / (knots[-1] - knots[-2])
-    return (np.interp(scores, knots, deviates) + beyond).astype(np.float32)
+    above = np.maximum(scores - knots[-1], 0) / (knots[-1] - knots[-2])
+    below = np.log1p(
+        np.maximum(knots[0] - scores, 0) / (knots[1] - knots[0])
+    )  # Keeps ranks, but no long tail.
+    return (np.interp(scores, knots, deviates) + above - below).astype(np.float32)
 
 
-def baseline(cohort_scores: np.ndarray) -> np.ndarray:
-    """(N, 1): each face's mean score against its nearest members of a cohort."""
-    nearest = np.sort(cohort_scores, axis=1)[:, -max(2, round(_NEAREST_SHARE * cohort_scores.shape[1])) :]
-    return nearest.mean(1, keepdims=True)
-
-
-def against_cohort(scores: np.ndarray, probes: np.ndarray, enrolled: np.ndarray, usual: float) -> np.ndarray:
-    """Lower (Q, N) scores by both sides' baselines, so that being like everyone gains nothing.
-
-    A baseline below the `usual` one earns no bonus: two odd faces, such as two that are badly aligned, are
-    unlike the cohort in the same way.
-    """
-    return scores - (np.maximum(probes, usual) + np.maximum(enrolled.T, usual)) / 2
-
-
-def is_informative(people: int, prior: tuple[float, float] | None) -> bool:
-    """With no calibration, fewer than two other people say nothing about how strangers score."""
-    return prior is not None or people >= 2
+def reliability(people: int, prior: tuple[float, float] | None) -> float:
+    """From 0 to 1. With no calibration, it takes several other people to tell how strangers score."""
+    freedom = max(people - 1, 0)
+    return 1.0 if prior else freedom / (freedom + _FREEDOM_FOR_HALF_WEIGHT)
 
 
 def against_gallery(
-    scores: np.ndarray, others: np.ndarray, people: int, prior: tuple[float, float] | None
+    scores: np.ndarray, others: np.ndarray, people: int, prior: tuple[float, float] | None, trust: float = 1.0
 ) -> np.ndarray:
     """Standardise each row of (Q, N) scores by the probe's scores against other people.
 
     `others` marks the scores that belong to `people` people who are presumably not the probe. `prior` is the
     calibrated mean and spread of strangers' scores. This is the predictive distribution of a normal sample
     with a conjugate prior, so a small gallery leans on the prior and gives more cautious scores.
+    `trust` scales the weight of the prior.
     """
-    if not is_informative(people, prior):
+    if not reliability(people, prior):
         return np.zeros_like(scores)
-    level_weight, spread_weight = (_PRIOR_PEOPLE_FOR_LEVEL, _PRIOR_PEOPLE_FOR_SPREAD) if prior else (0.0, 0.0)
+    trust = trust if prior else 0.0
+    level_weight, spread_weight = trust * _PRIOR_PEOPLE_FOR_LEVEL, trust * _PRIOR_PEOPLE_FOR_SPREAD
     prior_level, prior_spread = prior or (0.0, 0.0)
     freedom = spread_weight + max(people - 1, 0)
     count = np.maximum(others.sum(1, keepdims=True), 1)

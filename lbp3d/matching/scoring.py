@@ -2,19 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
 from statistics import NormalDist
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 
 from lbp3d.errors import InputError
-from lbp3d.matching.features import GEOMETRY, Features
-from lbp3d.matching.normalization import baseline, warped
+from lbp3d.matching.features import COLOR, GEOMETRY, Features
+from lbp3d.matching.normalization import warped
 
 DEFAULT_FALSE_MATCH_RATE = 0.01
-_SAVED = ("weight", "cohort", "strangers", "warp")
+_SAVED = ("weight", "strangers", "warp")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +22,11 @@ class StreamScoring:
     Attributes:
         weight: its share of the fused score.
         warp: quantiles of strangers' raw scores, by which all scores are reshaped.
-        cohort: (K, D) features of people who are in no gallery, against whom scores are normalised.
-        strangers: the mean and spread of strangers' normalised scores. None: uncalibrated.
+        strangers: the mean and spread of strangers' warped scores. None: uncalibrated.
         joint: a `JointBayesian`, which takes the place of the cosine.
     """
 
     weight: float = 1.0
-    cohort: np.ndarray | None = None
     strangers: tuple[float, float] | None = None
     joint: Any = None
     warp: np.ndarray | None = None
@@ -72,14 +68,8 @@ class Scoring:
             scores = probes @ enrolled.T if stream.joint is None else stream.joint.scores(probes, enrolled)
         return scores if stream.warp is None else warped(scores, stream.warp)
 
-    def baseline(self, name: str, rows: np.ndarray) -> np.ndarray:
-        """(N, 1): how faces score against the cohort of a stream that has one."""
-        return baseline(self.similarity(name, rows, self._cohorts[name]))
-
     def with_baselines(self, features: Features) -> Features:
-        """The features, and their baselines as notes: galleries keep them to spare each search the work."""
-        cohorts = [name for name in self._cohorts if name in features]
-        return features | {f"{name}.baseline": self.baseline(name, features[name]) for name in cohorts}
+        return features
 
     def threshold(self, false_match_rate: float, comparisons: int = 1) -> float:
         """The fused score that a stranger reaches at the given rate, in any of so many comparisons."""
@@ -100,19 +90,11 @@ class Scoring:
         geometry = replace(self.stream(GEOMETRY), weight=1.0)
         return Scoring(networks | {GEOMETRY: geometry}, self.correlation, self.tail, witness=GEOMETRY)
 
-    @cached_property
-    def _cohorts(self) -> dict[str, np.ndarray]:
-        cohorts = {name: stream.cohort for name, stream in self.streams.items()}
-        return {name: rows.astype(np.float32) for name, rows in cohorts.items() if rows is not None}
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Changes when baselines would."""
-        checksum = 0
-        for key, values in sorted(self.to_arrays().items()):
-            if ".cohort" in key or ".joint." in key:
-                checksum = crc32(key.encode() + values.tobytes(), checksum)
-        return f"{checksum:08x}"
+    def for_color(self, kind: int) -> "Scoring":
+        """Without the colour stream's calibration, if that was for other features than this kind."""
+        if kind == self.color_kind:
+            return self
+        return replace(self, streams={name: self.streams[name] for name in self.streams if name != COLOR})
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """A flat dict of numeric arrays; `from_arrays` undoes it."""
@@ -154,11 +136,4 @@ def _stream_from_arrays(arrays: Mapping[str, np.ndarray]) -> StreamScoring:
 
         joint = JointBayesian(**joint_arrays)
     strangers = _pair(arrays["strangers"]) if "strangers" in arrays else None
-    return StreamScoring(float(arrays["weight"]), arrays.get("cohort"), strangers, joint, arrays.get("warp"))
-
-
-def fit_scoring(features: Features, labels: np.ndarray, **options: Any) -> Scoring:
-    """Fit a scoring on people whom the networks never saw: see `lbp3d.matching.calibration.fit_scoring`."""
-    from lbp3d.matching import calibration
-
-    return calibration.fit_scoring(features, labels, **options)
+    return StreamScoring(float(arrays["weight"]), strangers, joint, arrays.get("warp"))

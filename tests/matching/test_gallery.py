@@ -2,6 +2,7 @@ import shutil
 import stat
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import h5py
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 import lbp3d
 from lbp3d import Gallery, InputError, NoFaceError
+from lbp3d.matching.features import unit
 
 
 def outcomes(enrolments):
@@ -131,7 +133,7 @@ def test_unusable_names_are_refused(gallery, faces, name):
 
 
 def test_another_model_embeds_the_saved_faces_again(gallery, model, faces, tmp_path):
-    other = replace(model, networks=dict(list(model.networks.items())[:1]))
+    other = replace(model, recipe=replace(model.recipe, centre_y=model.recipe.centre_y + 8))
     fresh = Gallery(tmp_path / "fresh.h5", other)
     list(fresh.enroll_many((name, faces[name]) for name in gallery))
     before, moved = gallery.path.read_bytes(), Gallery(gallery.path, other)
@@ -175,3 +177,17 @@ def test_format_1_still_opens(model, fronts):
     gallery = Gallery(Path(__file__).with_name("gallery-1.h5"), model)
     assert gallery.names == ["ada", "ben"]
     assert gallery.identify(fronts["ben"]).identity == "ben"
+
+
+def test_another_colour_embedder_describes_the_saved_colour_again(tmp_path, model, faces):
+    path = tmp_path / "colour.h5"
+    list(Gallery(path, model, color=True).enroll_many(faces.items()))
+    pixels = SimpleNamespace(
+        recipe=model.recipe, fingerprint="pixels", embed=lambda color: unit(color[::8, ::8].ravel() - 100.0)
+    )
+    plugged = Gallery(path, model, color_model=pixels)
+    answer = plugged.identify(faces["ada"])
+    assert answer.identity == "ada"
+    assert answer.score != Gallery(path, model, color=True).identify(faces["ada"]).score
+    assert plugged.update() and not Gallery(path, model).is_outdated
+    assert plugged.identify(faces["ada"]) == answer

@@ -115,7 +115,7 @@ def test_joint_bayesian_is_chosen_only_where_it_is_better(scoring):
     again = Scoring.from_arrays(fitted.to_arrays())
     one, other = (matcher_of(each, features, 9).scores(features).fused for each in (fitted, again))
     np.testing.assert_array_equal(one, other)
-    assert (again.tail, again.fingerprint) == (fitted.tail, fitted.fingerprint)
+    assert again.tail == fitted.tail
 
 
 def test_too_few_people_cannot_calibrate():
