@@ -5,12 +5,13 @@ import numpy as np
 from lbp3d.color.embedder import OnnxEmbedder
 from lbp3d.color.lighting import blur, log_channels, seen_pixels
 from lbp3d.color.texture import RECIPE, built_in_features, face_region
+from lbp3d.errors import InputError
 from lbp3d.face.surface import Face
 from lbp3d.recipe import Recipe
 
 # For each measure, the values at which colour is worthless and at which it is fully trusted.
 _SEEN_SHARE = (0.25, 0.7)
-_BRIGHTNESS = (12, 50)
+_BRIGHTNESS = (12, 36)
 _CLIPPED_SHARE = (0.85, 0.4)
 _CONTRAST = (0.02, 0.05)
 _GRAIN_TO_CONTRAST = (1.9, 1.1)
@@ -18,9 +19,22 @@ _GRAIN_TO_CONTRAST = (1.9, 1.1)
 
 def describe(face: Face, embedder: OnnxEmbedder | None = None) -> np.ndarray:
     """A float32 unit vector, to be compared by its dot product; zeros for a face with no colour."""
-    if embedder is None:
-        return built_in_features(_picture(face, RECIPE))
-    return embedder.embed(_picture(face, embedder.recipe))
+    return describe_picture(_picture(face, recipe_for(embedder)), embedder)
+
+
+def recipe_for(embedder: OnnxEmbedder | None = None) -> Recipe:
+    """How a face must be drawn, or a photograph aligned, for `describe_picture`."""
+    return RECIPE if embedder is None else embedder.recipe
+
+
+def describe_picture(color: np.ndarray, embedder: OnnxEmbedder | None = None) -> np.ndarray:
+    """`describe`, for the (S, S, 3) uint8 colour of a FaceImage. Black pixels were not seen."""
+    size = recipe_for(embedder).size
+    if color.shape != (size, size, 3) or color.dtype != np.uint8:
+        raise InputError(
+            f"color: got {color.dtype} of shape {color.shape}; draw it with recipe_for(embedder)"
+        )
+    return built_in_features(color) if embedder is None else embedder.embed(color)
 
 
 def quality(face: Face) -> float:

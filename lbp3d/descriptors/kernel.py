@@ -20,7 +20,7 @@ from lbp3d.jit import kernel
 
 # A chunk's pixels and words stay in the first-level cache from one neighbour to the next.
 CHUNK = 4096
-# Neighbours that are shifted in in this order of their bits can be transposed by just two swaps.
+# Neighbours that enter in this order of their bits can be transposed by just two swaps.
 BIT_ORDER = (3, 7, 2, 6, 1, 5, 0, 4)
 _CACHE_LINE = 64
 
@@ -94,6 +94,7 @@ def _copy_finite(source: np.ndarray, target: np.ndarray) -> None:
 
 @kernel
 def _shift_in_neighbours(band: np.ndarray, at: int, plan: Plan, group: int, words: np.ndarray) -> None:
+    # The three loops differ only in the work that each can leave out.
     # Unsigned indices spare the test for a negative one, which would stop the loops from being vectorised.
     centre, count = uint64(at), uint64(len(words))
     offsets, weights, curves = plan.offsets, plan.weights, plan.curves
@@ -116,14 +117,15 @@ def _shift_in_neighbours(band: np.ndarray, at: int, plan: Plan, group: int, word
                 z = band[centre + i]
                 x = multiply_add(wb, band[b + i] - z, multiply_add(wa, band[a + i] - z, bias))
                 x = multiply_add(wd, band[d + i] - z, multiply_add(wc, band[c + i] - z, x))
-                words[i] = _shifted(words[i], x, line, _capped(x, other_line, top), rounder)
-        elif line != other_line:
+                words[i] = _shifted(words[i], x, _capped(x, line, _capped(x, other_line, top)) + rounder)
+        elif line != other_line or line[1] != 0:
             for i in range(count):
                 x = band[a + i] - band[centre + i]
-                words[i] = _shifted(words[i], x, line, _capped(x, other_line, top), rounder)
-        else:
+                words[i] = _shifted(words[i], x, _capped(x, line, _capped(x, other_line, top)) + rounder)
+        else:  # With no intercept, one instruction both scales and rounds.
             for i in range(count):
-                words[i] = _shifted(words[i], band[a + i] - band[centre + i], line, top, rounder)
+                x = band[a + i] - band[centre + i]
+                words[i] = _shifted(words[i], x, _capped(x, (line[0], rounder), top + rounder))
 
 
 @kernel
@@ -133,13 +135,10 @@ def _capped(difference: float, line: tuple[float, float], top: float) -> float:
 
 
 @kernel
-def _shifted(
-    word: uint32, difference: float, line: tuple[float, float], top: float, rounder: float
-) -> uint32:
-    # Past `rounder` floats are whole numbers, so the sum holds the rounded magnitude in its last bits.
-    magnitude = low_bits(_capped(difference, line, top) + rounder)
+def _shifted(word: uint32, difference: float, magnitude: float) -> uint32:
+    """`magnitude` has had a number added past which floats are whole, so its last bits hold it, rounded."""
     sign = low_bits(np.float32(difference)) & 0x80000000
-    return uint32(uint32(uint32(word >> 4) | uint32(magnitude << 28)) | sign)
+    return uint32(uint32(uint32(word >> 4) | uint32(low_bits(magnitude) << 28)) | sign)
 
 
 @kernel
