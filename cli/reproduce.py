@@ -1,5 +1,6 @@
 """`lbp3d reproduce`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -84,6 +85,7 @@ def command(
     from lbp3d.models.experiments.workshop import Workshop
 
     folder = folder or Path(f"reproduce-{settings.experiment}")
+    reading = replace(reading, color=settings.experiment in VERIFICATION)
     workshop = Workshop(folder, reading, jobs, overwrite, watcher(), output.failure)
     experiment = plan(settings)
     if not estimate_only:
