@@ -61,6 +61,10 @@ def command(
         output.note(line)
     if left_out := sum(file.reason != NOT_A_SCAN for file in found.skipped):
         output.note(f"Left out {output.count(left_out, 'file')}; `lbp3d info` tells which, and why")
+    if found.photos and not aligned:
+        if rotate or expressions:
+            raise InputError(f"{dataset}: photographs have no depth; leave out --rotate and --expressions")
+        reading = replace(reading, color=True)
     if found.camera and not reading.camera:
         output.note(f"{dataset} is laid out like {found.layout}, so --camera is taken to be {found.camera}")
         reading = replace(reading, camera=found.camera)
@@ -78,7 +82,6 @@ def command(
             reading,
             rotate=rotate,
             expressions=expressions,
-            photos=found.photos,
             jobs=jobs,
             scheduler=scheduler,
             overwrite=overwrite,

@@ -1,9 +1,9 @@
 """The connection to a Dask cluster, with its faults told in one line."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Callable
-from concurrent.futures import CancelledError
 from typing import Any
 
 from lbp3d.errors import InputError
@@ -56,15 +56,13 @@ class Cluster:
         while True:
             try:
                 return future.result(_POLL_SECONDS)
-            except TimeoutError:
+            except (Exception, asyncio.CancelledError) as error:
                 if future.status == "error":
-                    raise
-            except self._killed as error:
-                raise InputError(
-                    f"{self._address}: workers keep dying; see their logs, or give them more memory"
-                ) from error
-            except CancelledError as error:
-                raise self._lost() from error
+                    if isinstance(error, InputError | OSError):
+                        raise
+                    raise self._failed(error) from error
+                if not isinstance(error, TimeoutError):
+                    raise self._lost() from error
             if self._ask(self._client.nthreads):
                 staffed = time.monotonic()
             elif time.monotonic() - staffed > WAIT_FOR_WORKERS_SECONDS:
@@ -75,6 +73,16 @@ class Cluster:
             return request(*arguments, **options)
         except Exception as error:  # Dask has no one type for a connection that is gone.
             raise self._lost() from error
+
+    def _failed(self, error: BaseException) -> InputError:
+        if isinstance(error, self._killed):
+            return InputError(
+                f"{self._address}: workers keep dying; see their logs, or give them more memory"
+            )
+        return InputError(
+            f"{self._address}: a task failed with {type(error).__name__}; see the cluster's logs, "
+            "and install the same lbp3d on the scheduler and every worker"
+        )
 
     def _lost(self) -> InputError:
         return InputError(f"{self._address}: lost the scheduler; start it again, and rerun to go on")

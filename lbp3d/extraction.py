@@ -67,7 +67,11 @@ class Extracted(NamedTuple):
     face: np.ndarray | None = None
 
 
-def digest_of(path: Path, reading: Reading, photo: bool = False) -> str:
+def _is_photo(path: Path, reading: Reading) -> bool:
+    return reading.color and path.suffix.lower() in (".jpg", ".jpeg")
+
+
+def digest_of(path: Path, reading: Reading) -> str:
     """SHA-256 of all that decides how a scan is read: its bytes, its companions' and the options."""
     with contents.reading(path):
         contents.check_file(path, MAX_SCAN_BYTES)
@@ -79,7 +83,7 @@ def digest_of(path: Path, reading: Reading, photo: bool = False) -> str:
                 continue  # The reader will refuse it.
             with file.open("rb") as opened:
                 digest.update(hashlib.file_digest(opened, "sha256").digest())
-    if photo and (marks := _landmarks_beside(path)) is not None:
+    if _is_photo(path, reading) and (marks := _landmarks_beside(path)) is not None:
         digest.update(marks.tobytes())
     return digest.hexdigest()
 
@@ -94,6 +98,8 @@ def extract_scan(path: Path, recipe: Recipe, reading: Reading, rotate: bool, exp
         image = load_image(path, recipe, reading)
         images = [turn_aligned(image, recipe, rotation) for rotation in rotations]
         return Extracted(digest, stack_images(images), rotations, [0] * len(images))
+    if _is_photo(path, reading):
+        return Extracted(digest, stack_images([align_photo(path, recipe)]), [FRONTAL], [0])
     face = load_face(path, reading)
     rng = np.random.default_rng(int(digest, 16))
     turns = [rotations[index] for index in rng.integers(len(rotations), size=expressions)]
@@ -101,10 +107,6 @@ def extract_scan(path: Path, recipe: Recipe, reading: Reading, rotate: bool, exp
     images += [with_expression(face, rng).render(recipe, rotation) for rotation in turns]
     numbers = [0] * len(rotations) + list(range(1, expressions + 1))
     return Extracted(digest, stack_images(images), rotations + turns, numbers, face.to_record())
-
-
-def extract_photo(path: Path, recipe: Recipe, reading: Reading) -> Extracted:
-    return Extracted(digest_of(path, reading, photo=True), align_photo(path, recipe), [FRONTAL], [0])
 
 
 def _moved_from(twins: list[str], person: str, writer: StoreWriter) -> str | None:
@@ -123,7 +125,6 @@ def extract(
     *,
     rotate: bool = False,
     expressions: int = 0,
-    photos: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
@@ -135,18 +136,15 @@ def extract(
     Args:
         rotate: add the views of `ROTATIONS`.
         expressions: how many simulated expressions to add for each scan; True means `EXPRESSIONS`.
-        photos: the entries are colour photographs, which are aligned by their landmarks.
         on_scan: called as each entry is settled, with the reason if it could not be used.
         notify: told in a line when there is a wait.
 
+    With `reading.color`, a JPEG file is a photograph: it has one view, of colour alone.
     If no scan can be used no store is written, and the summary has the reasons.
     """
     expressions = EXPRESSIONS if expressions is True else int(expressions)
     if expressions and recipe.aligned:
         raise InputError("expressions need the whole face; leave out --aligned or --expressions")
-    if photos and (rotate or expressions or recipe.aligned):
-        raise InputError("photographs have no depth; leave out --rotate, --expressions and --aligned")
-    reading = Reading(color=True) if photos else reading
     # Not resolved: two links to one file, in the folders of two people, are two scans.
     pending = {os.path.abspath(entry.path): entry for entry in entries}  # noqa: PTH100
     given = set(pending)
@@ -168,7 +166,7 @@ def extract(
         for source in sorted(writer.saved.keys() - given, reverse=True):
             elsewhere[writer.saved[source].digest].append(source)
         known = [source for source in pending if elsewhere or source in writer.saved]
-        for source, digest in run(partial(digest_of, reading=reading, photo=photos), known):
+        for source, digest in run(partial(digest_of, reading=reading), known):
             if isinstance(digest, InputError):
                 continue
             person = pending[source].person
@@ -177,8 +175,8 @@ def extract(
                 summary.unchanged += 1
                 on_scan(pending.pop(source), None)
 
-        work = extract_photo if photos else partial(extract_scan, rotate=rotate, expressions=expressions)
-        for source, result in run(partial(work, recipe=recipe, reading=reading), list(pending)):
+        work = partial(extract_scan, recipe=recipe, reading=reading, rotate=rotate, expressions=expressions)
+        for source, result in run(work, list(pending)):
             entry = pending[source]
             if isinstance(result, InputError):
                 summary.failures[Path(entry.path)] = result

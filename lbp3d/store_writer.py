@@ -5,11 +5,9 @@ and the journal are merged into a new file, which takes the store's place in one
 """
 
 import json
-import math
-import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,25 +20,9 @@ from lbp3d.face.surface import Face, FaceImage
 from lbp3d.files import PathLike
 from lbp3d.journal import Journal
 from lbp3d.locking import sole_writer
-from lbp3d.parallel import ordered_map
 from lbp3d.recipe import Recipe
-from lbp3d.store import DESCRIPTORS, KIND, VERSION, Store, journal_path, row_types
-from lbp3d.streams import descriptor_codes
-
-_PIXELS_A_BATCH = 1 << 18
-_SLOW_BYTES = 10**9
-
-
-@dataclass(frozen=True, slots=True)
-class SavedScan:
-    """A scan in the old store, where `place` is its index, or in the journal, where it is an offset."""
-
-    name: str
-    digest: str
-    views: int
-    arrays: tuple[str, ...]
-    in_journal: bool
-    place: int
+from lbp3d.store import DESCRIPTORS, KIND, VERSION, Store, journal_path
+from lbp3d.store_file import VIEW_TABLES, Arrays, Layout, SavedScan, write_store
 
 
 class StoreWriter:
@@ -72,10 +54,7 @@ class StoreWriter:
         self.path, self.recipe, self.settings = Path(path), recipe, json.loads(json.dumps(settings or {}))
         self.saved: dict[str, SavedScan] = {}
         self._overwrite, self._jobs, self._notify = overwrite, jobs, notify
-        self._rows = row_types(recipe) | {
-            "rotations": (np.dtype("<f4"), (3,)),
-            "expressions": (np.dtype("<i4"), ()),
-        }
+        self._layout = Layout(recipe)
         self._header = {"recipe": json.loads(recipe.to_json()), "settings": self.settings}
         self._wanted: set[str] = set()
         self._old: Store | None = None
@@ -104,7 +83,8 @@ class StoreWriter:
     def _open_old_store(self) -> None:
         old = self._old = self._cleanup.enter_context(Store(self.path))
         self._refuse_other({"recipe": asdict(old.recipe), "settings": old.settings}, "was made")
-        arrays = (*(name for name in old.arrays if name not in DESCRIPTORS), "rotations", "expressions")
+        old.verify()  # The new checksums of a merge would hide old damage.
+        arrays = (*(name for name in old.arrays if name not in DESCRIPTORS), *VIEW_TABLES)
         people, views = old.scan_labels.tolist(), np.bincount(old.scans).tolist()
         for index, (source, digest) in enumerate(zip(old.sources, old.digests, strict=True)):
             self.saved[source] = SavedScan(
@@ -174,7 +154,7 @@ class StoreWriter:
             given |= {"depth": images.depth, "measured": images.measured}
         given["faces"] = face.to_record() if isinstance(face, Face) else face
         arrays = {
-            key: np.broadcast_to(np.asarray(value, self._rows[key][0]), self._shape(key, views))
+            key: np.broadcast_to(np.asarray(value, self._layout.dtype(key)), self._layout.shape(key, views))
             for key, value in given.items()
             if value is not None
         }
@@ -182,97 +162,39 @@ class StoreWriter:
         self._note(fields, self._journal.append(fields, list(arrays.values())))
         self._wanted.add(source)
 
-    def _shape(self, key: str, views: int, scans: int = 1) -> tuple[int, ...]:
-        return (scans if key == "faces" else views, *self._rows[key][1])
+    def _read(self, scans: Sequence[SavedScan]) -> list[Arrays]:
+        if self._old is not None:
+            self._old.release()
+        return [self._from_journal(scan) if scan.in_journal else self._from_old_store(scan) for scan in scans]
 
-    def _read(self, scan: SavedScan) -> dict[str, np.ndarray]:
-        if not scan.in_journal:
-            assert self._old is not None
-            first = self._old.first_views[scan.place]
-            views, tables = slice(first, first + scan.views), ("rotations", "expressions")
-            return {
-                key: getattr(self._old, key)[views]
-                if key in tables
-                else self._old.array(key)[slice(scan.place, scan.place + 1) if key == "faces" else views]
-                for key in scan.arrays
-            }
-        parts = np.dtype([(key, self._rows[key][0], self._shape(key, scan.views)) for key in scan.arrays])
+    def _from_journal(self, scan: SavedScan) -> Arrays:
+        layout = self._layout
+        parts = np.dtype([(key, layout.dtype(key), layout.shape(key, scan.views)) for key in scan.arrays])
         record = np.frombuffer(self._journal.read(scan.place, parts.itemsize), parts)
         return {key: record[key][0] for key in scan.arrays}
 
-    def _gather(self, keys: Sequence[str], scans: Sequence[SavedScan]) -> dict[str, np.ndarray]:
-        parts = [self._read(scan) for scan in scans]
-        batch = {
-            key: np.concatenate(
-                [
-                    part[key]
-                    if key in part
-                    else np.full(
-                        self._shape(key, scan.views), math.nan if key == "depth" else 0, self._rows[key][0]
-                    )
-                    for scan, part in zip(scans, parts, strict=True)
-                ]
-            )
-            for key in keys
-            if key not in DESCRIPTORS
-        }
-        # Coding an image takes no longer than copying its codes, and keeps them out of the journal.
-        return batch | {
-            key: descriptor_codes(key, batch["depth"], self.recipe) for key in keys if key in DESCRIPTORS
-        }
-
-    def _batches(self, scans: Sequence[SavedScan]) -> Iterator[Sequence[SavedScan]]:
-        step = max(1, _PIXELS_A_BATCH // (self.recipe.size**2 * max(scan.views for scan in scans)))
-        return (scans[start : start + step] for start in range(0, len(scans), step))
+    def _from_old_store(self, scan: SavedScan) -> Arrays:
+        assert self._old is not None
+        first, arrays = self._old.first_views[scan.place], {}
+        for key in scan.arrays:
+            whole = getattr(self._old, key) if key in VIEW_TABLES else self._old.array(key)
+            arrays[key] = whole[scan.place, None] if key == "faces" else whole[first : first + scan.views]
+        return arrays
 
     def _merge(self) -> None:
         if self._overwrite:
             self.saved = {source: scan for source, scan in self.saved.items() if source in self._wanted}
         if not (self._changed and self.saved):
             return
-        if self._old is not None:
-            self._old.verify()  # New checksums would hide old damage.
-        sources = sorted(self.saved, key=lambda source: (self.saved[source].name, source))
-        scans = [self.saved[source] for source in sources]
-        keys = {key for scan in scans for key in scan.arrays}
-        if not all("faces" in scan.arrays for scan in scans):
-            keys.discard("faces")
-        keys.update(DESCRIPTORS if "depth" in keys else ())
-        views = [scan.views for scan in scans]
-        names = {name: label for label, name in enumerate(dict.fromkeys(scan.name for scan in scans))}
-        tables = {
-            "names": hdf5.text_array(names),
-            "sources": hdf5.text_array(sources),
-            "digests": hdf5.text_array(scan.digest for scan in scans),
-            "labels": np.repeat(np.array([names[scan.name] for scan in scans], "<i4"), views),
-            "scans": np.repeat(np.arange(len(scans), dtype="<i4"), views),
-        }
-        size = sum(
-            self._rows[key][0].itemsize * math.prod(self._shape(key, sum(views), len(scans))) for key in keys
-        )
-        if size > _SLOW_BYTES:
-            self._notify(f"{self.path}: writing {size / 1e9:.1f} GB")
         with hdf5.create(self.path, KIND, VERSION) as file:
-            hdf5.set_texts(file, recipe=self.recipe.to_json(), settings=json.dumps(self.settings))
-            hdf5.set_texts(file, arrays=" ".join(sorted(keys)))
-            for key, table in tables.items():
-                file.create_dataset(key, data=table).attrs["crc32"] = zlib.crc32(table.tobytes())
-            datasets = {
-                key: file.create_dataset(key, self._shape(key, sum(views), len(scans)), self._rows[key][0])
-                for key in sorted(keys)
-            }
-            written, checksums = dict.fromkeys(keys, 0), dict.fromkeys(keys, 0)
-            for batch in ordered_map(
-                lambda some: self._gather(list(datasets), some), self._batches(scans), jobs=self._jobs
-            ):
-                for key, rows in batch.items():
-                    datasets[key][written[key] : written[key] + len(rows)] = rows
-                    written[key] += len(rows)
-                    checksums[key] = zlib.crc32(rows.reshape(-1).view(np.uint8).data, checksums[key])
-                file.check()
-                if self._old is not None:
-                    self._old.release()
-            for key, dataset in datasets.items():
-                dataset.attrs["crc32"] = checksums[key]
+            write_store(
+                file,
+                self._layout,
+                self.settings,
+                self.saved,
+                self._read,
+                jobs=self._jobs,
+                notify=self._notify,
+            )
             if self._old is not None:
-                self._old.close()
+                self._old.close()  # Windows cannot replace a file that is mapped.

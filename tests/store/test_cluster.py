@@ -1,5 +1,6 @@
 """A real Dask scheduler and two workers, on loopback."""
 
+import importlib
 import json
 import socket
 import subprocess
@@ -53,6 +54,8 @@ def test_the_store_is_the_same_although_a_worker_and_the_scheduler_die(dask, sch
     run("extract", dataset, "-o", tmp_path / "local.h5", *options)
     with distributed.Client(scheduler.address, set_as_default=False) as client:
         client.wait_for_workers(2, timeout=120)
+    with pytest.raises(InputError, match="a task failed with ModuleNotFoundError"):
+        list(ordered_map(importlib.import_module, ["lbp3d.absent"], scheduler=scheduler.address))
 
     def begin(name):
         # From a folder that is not the workers' own.

@@ -4,6 +4,8 @@ import h5py
 import numpy as np
 from store_helpers import make_dataset, one_error, run
 
+from lbp3d import Gallery, Model, Recipe
+
 
 def facts(*paths):
     return [json.loads(line) for line in run("info", *paths, "--json").stdout.splitlines()]
@@ -50,3 +52,13 @@ def test_what_cannot_be_described_does_not_end_the_list(samples, tmp_path):
     h5py.File(tmp_path / "other.h5", "w").close()
     absent, foreign, good = facts(tmp_path / "absent", tmp_path / "other.h5", samples / "gallery")
     assert "no such file" in absent["error"] and "not an lbp3d" in foreign["error"] and good["people"] == 8
+
+
+def test_a_gallery_and_a_model(samples, tmp_path):
+    model = Model(Recipe(size=32), "compact", {})
+    model.save(tmp_path / "model")
+    Gallery(tmp_path / "staff.h5", model).enroll("Zoë", sorted((samples / "probes" / "ada").glob("[12].png")))
+    gallery, saved = facts(tmp_path / "staff.h5", tmp_path / "model")
+    assert (gallery["kind"], gallery["scans_by_person"]) == ("gallery", {"Zoë": 2})
+    assert (saved["kind"], saved["recipe_name"], saved["recipe"]["size"]) == ("model", "custom", 32)
+    assert run("info", tmp_path / "staff.h5", tmp_path / "model").stdout.count(model.fingerprint) == 2
