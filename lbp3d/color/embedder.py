@@ -75,8 +75,9 @@ class OnnxEmbedder(Network):
 
         if not color.any():
             return np.zeros(self._length, np.float32)
-        channels = (Image.fromarray(channel) for channel in _completed(color))
-        image = np.dstack([c.resize((self._side, self._side), Image.Resampling.BILINEAR) for c in channels])
+        size = (self._side, self._side)
+        channels = (Image.fromarray(c).resize(size, Image.Resampling.BILINEAR) for c in _completed(color))
+        image = np.dstack([np.asarray(channel) for channel in channels])
         return unit(self._run(image) + self._run(image[:, ::-1]))
 
     def _run(self, image: np.ndarray) -> np.ndarray:

@@ -100,6 +100,6 @@ def _as_floats(depth: ArrayLike) -> np.ndarray:
             f"or {MAX_DESCRIPTOR_PIXELS:,} in all; pass it in parts"
         )
     dtype = np.float32 if np.can_cast(images.dtype, np.float32) else np.float64
-    if hasattr(images, "filled"):
-        images = images.astype(dtype).filled(np.nan)
+    if type(images) is not np.ndarray:  # Perhaps masked; numpy.ma is too slow to load for every call.
+        images = np.ma.filled(images.astype(dtype), np.nan)
     return np.require(images, dtype, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])

@@ -3,8 +3,10 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
+
+# Numba supplies each function's first argument, which its type hints do not say.
+intrinsic: Any = extending.intrinsic
 
 
 @intrinsic

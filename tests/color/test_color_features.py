@@ -102,7 +102,7 @@ def test_spoiled_colour_has_no_quality(spoil, scan):
 
 
 def test_quality_falls_with_the_light(scan):
-    bright, dim, dimmer = (quality(recolored(scan, scan.color * gain)) for gain in (1, 0.2, 0.14))
+    bright, dim, dimmer = (quality(recolored(scan, scan.color * gain)) for gain in (1, 0.15, 0.1))
     assert bright > dim > dimmer
 
 
