@@ -7,14 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from lbp3d.errors import InputError
-from lbp3d.matching.features import COLOR, GEOMETRY, Features, color_kind_of, streams_of, take
+from lbp3d.matching.features import (
+    COLOR,
+    GEOMETRY,
+    Features,
+    color_kind_of,
+    color_quality_of,
+    streams_of,
+    take,
+)
 from lbp3d.matching.fusion import fuse_depth
 from lbp3d.matching.normalization import fit_warp, warped
 from lbp3d.matching.scoring import Scoring, StreamScoring
 
 MIN_PEOPLE = 5
-_TRIAL_PEOPLE = 150
-_TRIAL_PROBES = 600
+_TRIAL_PEOPLE = 300
+_TRIAL_PROBES = 1200
 _JOINT_PEOPLE = 50  # The fewest from whom Joint Bayesian is learnt, and on whom it is then tried.
 # Joint Bayesian must cut the cosine's errors to this share: a narrow win does not survive another sensor.
 _JOINT_ERROR_SHARE = 0.8
@@ -39,31 +47,47 @@ def fit_scoring(
     Each person's first scan plays the enrolled one. Given enough people, half or more are set aside to train
     Joint Bayesian. With `base`, its warps are kept, since those need many people, and so are its matchers.
     """
-    labels = np.asarray(labels)
-    people, counts = np.unique(labels, return_counts=True)
-    people = people[np.argsort(counts < 2, kind="stable")]
-    if len(people) < MIN_PEOPLE or counts.max() < 2:
+    labels, base = np.asarray(labels), base or Scoring()
+    people = _people(labels)
+    if not len(people):
         raise InputError(
             f"calibration needs {MIN_PEOPLE} people or more, some with two usable scans; "
-            f"got {len(labels)} scans of {len(people)} people"
+            f"got {len(labels)} scans of {len(np.unique(labels))} people"
         )
-    color_kind = base.color_kind if base and COLOR not in features else color_kind_of(features)
-    features = {name: features[name] for name in streams_of(features)}
-    streams = {name: StreamScoring() for name in features} | (
-        base.for_color(color_kind).streams if base else {}
-    )
-    with_joint = joint_bayesian and not base and len(people) >= 2 * _JOINT_PEOPLE
+    depth = {name: features[name] for name in streams_of(features) if name != COLOR}
+    with_joint = joint_bayesian and not base.streams and len(people) >= 2 * _JOINT_PEOPLE
     tried = min(len(people) // 2 if with_joint else len(people), _TRIAL_PEOPLE)
-    trial, rest = _trial(features, labels, people[:tried]), np.isin(labels, people[tried:])
-    for name in features:
-        if with_joint and name not in (COLOR, GEOMETRY):
-            streams[name] = _better_matcher(name, features[name][rest], labels[rest], trial)
-        streams[name] = _calibrated(name, streams[name], trial)
-    depth = [name for name in features if name != COLOR] or [COLOR]
-    scoring = _fit_fusion(
-        Scoring(streams), {name: _scores(name, streams[name], trial) for name in depth}, trial.same
-    )
-    return replace(scoring, color_kind=color_kind, witness=base.witness if base else "")
+    trial, rest = _trial(depth, labels, people[:tried]), np.isin(labels, people[tried:])
+    streams = dict(base.streams)
+    for name, rows in depth.items():
+        stream = base.stream(name)
+        if with_joint and name != GEOMETRY:
+            stream = _better_matcher(name, rows[rest], labels[rest], trial)
+        streams[name] = _calibrated(name, stream, trial)
+    scoring = replace(base, streams=streams)
+    if depth:
+        scoring = _fit_fusion(
+            scoring, {name: _scores(name, streams[name], trial) for name in depth}, trial.same
+        )
+    return _fit_color(scoring, features, labels) if COLOR in features else scoring
+
+
+def _people(labels: np.ndarray) -> np.ndarray:
+    """Those with several scans first; nobody if they are too few for a trial."""
+    people, counts = np.unique(labels, return_counts=True)
+    enough = MIN_PEOPLE <= len(people) < len(labels)
+    return people[np.argsort(counts < 2, kind="stable")] if enough else people[:0]
+
+
+def _fit_color(scoring: Scoring, features: Features, labels: np.ndarray) -> Scoring:
+    """Calibrate on the good pictures, if there are enough."""
+    good, kind = color_quality_of(features) > 0.5, color_kind_of(features)
+    people = _people(labels[good])[:_TRIAL_PEOPLE]
+    if not len(people):
+        return scoring
+    trial = _trial({COLOR: features[COLOR][good]}, labels[good], people)
+    stream = _calibrated(COLOR, scoring.for_color(kind).stream(COLOR), trial)
+    return replace(scoring, streams=scoring.streams | {COLOR: stream}, color_kind=kind)
 
 
 def _trial(features: Features, labels: np.ndarray, people: np.ndarray) -> _Trial:
@@ -111,7 +135,7 @@ def _fit_fusion(scoring: Scoring, similarities: dict[str, np.ndarray], same: np.
         name: replace(scoring.streams[name], weight=float(weight))
         for name, weight in zip(similarities, weights, strict=True)
     }
-    scoring = Scoring(streams, correlation)
+    scoring = replace(scoring, streams=streams, correlation=correlation)
     return replace(scoring, tail=_tail(fuse_depth(scoring, similarities, labels, everyone).fused[~same]))
 
 
@@ -124,7 +148,7 @@ def _weights(names: list[str], separations: np.ndarray, correlations: np.ndarray
 
 def _tail(strangers: np.ndarray) -> tuple[float, float]:
     """A line through the upper tail's normal quantile plot. It is never made gentler than a normal tail."""
-    rates = np.geomspace(0.1, min(20 / len(strangers), 0.05), 8)
+    rates = min(20 / len(strangers), 0.01) * np.geomspace(30, 1, 8)
     deviates = np.array([-NormalDist().inv_cdf(rate) for rate in rates])
     reached = np.quantile(strangers, 1 - rates)
     slope = float(np.clip(np.polyfit(deviates, reached, 1)[0], 1, 1.5))

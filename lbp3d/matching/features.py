@@ -87,6 +87,11 @@ def color_kind_of(features: Features) -> int:
     return int(features[COLOR_KIND].max()) if COLOR_KIND in features else 0
 
 
+def color_quality_of(features: Features) -> np.ndarray:
+    """(N,). Aligned images come with no such note, and are taken as good."""
+    return features.get(COLOR_QUALITY, np.ones((len(features[COLOR]), 1), np.float32))[:, 0]
+
+
 def _describe_batch(model: "Model", faces: Sequence[Any], color: bool, embedder: Any) -> Features:
     from lbp3d.face.surface import FaceImage
     from lbp3d.matching import geometry

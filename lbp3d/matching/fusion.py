@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbp3d.matching.features import COLOR, COLOR_QUALITY, Features, color_kind_of, streams_of
+from lbp3d.matching.features import COLOR, Features, color_kind_of, color_quality_of, streams_of
 from lbp3d.matching.normalization import against_gallery, reliability
 from lbp3d.matching.scoring import Scoring
 
@@ -85,9 +85,9 @@ def _add_color(
 ) -> Scores:
     """Mix colour in by the worse quality of each pair, in a way that keeps strangers' spread at 1."""
     prior = scoring.stream(COLOR).strangers
-    seen = _color_quality(enrolled) > 0
+    seen = color_quality_of(enrolled) > 0
     others, people = _others(depth.fused, labels, typical & seen)
-    weight = np.minimum(_color_quality(probes)[:, None], _color_quality(enrolled))
+    weight = np.minimum(color_quality_of(probes)[:, None], color_quality_of(enrolled))
     weight *= scoring.stream(COLOR).weight * reliability(people, prior)
 
     def standardised(others: np.ndarray) -> np.ndarray:
@@ -99,7 +99,3 @@ def _add_color(
     # Colour may change who the best candidate is, and so who the others are.
     color = standardised(_others(mix(standardised(others)), labels, typical & seen)[0])
     return Scores(mix(color), depth.streams | {COLOR: color})
-
-
-def _color_quality(features: Features) -> np.ndarray:
-    return features.get(COLOR_QUALITY, np.ones((len(features[COLOR]), 1), np.float32))[:, 0]

@@ -130,6 +130,12 @@ def colored(people, quality, **options):
     return features | {name: np.full((len(labels), 1), value) for name, value in notes.items()}
 
 
+@pytest.mark.parametrize("quality", [0, 1])
+def test_colour_is_calibrated_only_on_good_pictures(quality):
+    fitted = fit_scoring(colored(20, quality), draw(20)[1])
+    assert (fitted.stream(COLOR).strangers is not None, fitted.color_kind) == (quality, 7 * quality)
+
+
 def test_good_colour_helps_and_keeps_the_rate(scoring):
     with_color, without = (rates(scoring, colored(1100, quality, noise=1.6), 100) for quality in (1, 0))
     assert with_color[0] > without[0] + 0.1
