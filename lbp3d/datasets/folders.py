@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from lbp3d.datasets.dataset import Dataset, Entry, Skipped
@@ -25,10 +26,18 @@ def by_folder(root: Path, files: list[Path]) -> Dataset:
         else:
             skipped.append(Skipped(file, "not in a person's folder"))
 
-    if places and all(len(folders) > 1 and folders[0].lower() in _SETS for folders in places.values()):
-        entries = [Entry(file, folders[1], {"set": folders[0]}) for file, folders in places.items()]
+    in_sets = {
+        file: folders for file, folders in places.items() if folders[1:] and folders[0].lower() in _SETS
+    }
+    if 2 * len(in_sets) > len(places):
+        entries = [Entry(file, folders[1], {"set": folders[0]}) for file, folders in in_sets.items()]
+        skipped += [Skipped(file, "not in a person's folder of a set") for file in places.keys() - in_sets]
         return Dataset(root, "sets", sorted(entries, key=lambda entry: entry.person), skipped)
     dataset = Dataset(root, "folders", [Entry(file, folders[0]) for file, folders in places.items()], skipped)
+    if len(dataset.people) == 1 and len({folders[1:2] for folders in places.values()}) > 1:
+        (name,) = dataset.people
+        note = f"Every scan is taken for one person, {name}; if its folders are people, give {root / name}"
+        return replace(dataset, notes=(note,))
     return _superfaces(dataset, files) if _has_a_mesh_and_frames_each(dataset) else dataset
 
 

@@ -153,7 +153,7 @@ def _features(
 
     def of_view(view: int) -> np.ndarray:
         image = FaceImage._make(stack[0] for stack in store.images([view]))  # type: ignore[index]
-        if defect_seed is not None:
+        if defect_seed is not None and image.color is not None:
             image = image._replace(
                 color=defects.spoil(image.color, np.random.default_rng([defect_seed, view]))
             )

@@ -44,8 +44,16 @@ def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
     assert labels(open_dataset(tmp_path / "people").entries) == [("ada", "1.ply"), ("ben", "1.ply")]
 
 
+def test_one_folder_too_high_is_pointed_out(tmp_path):
+    (note,) = tree(tmp_path, ["staff/ada/1.ply", "staff/ben/1.ply"]).notes
+    assert note.endswith(str(tmp_path / "staff"))
+    assert not open_dataset(tmp_path / "staff").notes
+
+
 def test_gallery_and_probes_are_sets_and_not_people(tmp_path):
-    dataset = tree(tmp_path, ["gallery/ada/1.ply", "Probes/ada/2.ply", "strangers/ivy/1.ply"])
+    dataset = tree(
+        tmp_path, ["gallery/ada/1.ply", "Probes/ada/2.ply", "strangers/ivy/1.ply", "results/cmc.png"]
+    )
     assert dataset.people == ["ada", "ivy"]
     assert sizes(dataset, "sets") == (1, 2)
 

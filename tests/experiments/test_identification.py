@@ -83,6 +83,13 @@ def test_eurecom_from_frgc_stopped_and_resumed(eurecom, tmp_path, monkeypatch):
     )
     assert list(Model.load(out / "work/eurecom-i.model.h5").networks) == ["3dlbp", "sigmoid"]
 
+    probes = tmp_path / "probes.csv"
+    probes.write_text(
+        "path,person\n" + "".join(f"{source},{source.split('_')[-3]}\n" for source in gallery.sources)
+    )
+    own_classes = ["evaluate", "--probes", str(probes), "-m", str(out / "work/eurecom-i.model.h5"), "--json"]
+    assert json.loads(CliRunner().invoke(main, own_classes).stdout)["rank1"] == 1
+
     other = reproduce(*command, "--seed", 1)
     assert (other.exit_code, "--overwrite" in other.stderr) == (1, True)
 
