@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lbp3d.color.hub import find_model
-from lbp3d.color.lighting import fill_holes, seen_pixels
+from lbp3d.color.lighting import blur, fill_holes, seen_pixels
 from lbp3d.color.texture import unit
 from lbp3d.errors import InputError
 from lbp3d.files import PathLike
@@ -99,7 +99,9 @@ class OnnxEmbedder(Network):
 def _completed(color: np.ndarray) -> np.ndarray:
     """(3, S, S) with no holes, which an embedder has never seen: an unseen side is the other one mirrored."""
     channels, seen = np.moveaxis(color, 2, 0).astype(np.float32), seen_pixels(color)
-    return fill_holes(np.where(seen, channels, channels[..., ::-1]), seen | seen[:, ::-1])
+    # A small hole is better filled from its rim, since the other side is lit differently.
+    borrowed = ~seen & seen[:, ::-1] & (blur(seen, None, len(seen) / 25) < 0.4)
+    return fill_holes(np.where(borrowed, channels[..., ::-1], channels), seen | borrowed)
 
 
 def _layout(shape: list[int | str | None], open_side: int) -> tuple[bool, int]:
