@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lbp3d.color.detector import detect_landmarks
+from lbp3d.color.detector import detect_eyes
 from lbp3d.errors import NoFaceError
 from lbp3d.face import template
 from lbp3d.face.surface import FaceImage
@@ -46,15 +46,19 @@ def align_photo(
     with reading(name):
         if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3 or not pixels.size:
             raise Unusable(f"is {pixels.dtype} of shape {pixels.shape}; pass (H, W, 3) uint8 RGB")
-        if landmarks is None and (landmarks := detect_landmarks(pixels)) is None:
+        if landmarks is None and (landmarks := _detected_landmarks(pixels)) is None:
             raise NoFaceError(f"{name}: no face found; crop it closer, or give its landmarks in a .pts file")
         color = _warp(pixels, *_similarity(np.asarray(landmarks, float), pixels.shape), recipe)
     face = np.isfinite(template.mean_depth(recipe))
     return FaceImage(np.full(face.shape, np.nan, np.float32), np.zeros_like(face), color * face[..., None])
 
 
+def landmark_file(photo: Path) -> Path | None:
+    return first_file(photo.with_suffix(suffix) for suffix in (".pts", ".landmarks.txt"))
+
+
 def _landmarks_beside(photo: Path) -> np.ndarray | None:
-    path = first_file(photo.with_suffix(suffix) for suffix in (".pts", ".landmarks.txt"))
+    path = landmark_file(photo)
     if path is None:
         return None
     with reading(path):
@@ -66,6 +70,16 @@ def _landmarks_beside(photo: Path) -> np.ndarray | None:
             )
     # The .pts format counts pixels from 1.
     return np.reshape(numbers, (-1, 2)) - (path.suffix.lower() == ".pts")
+
+
+def _detected_landmarks(pixels: np.ndarray) -> np.ndarray | None:
+    """The mean face's five points, with its eyes on those that the detector finds."""
+    eyes = detect_eyes(pixels)
+    if eyes is None:
+        return None
+    mean_face = _five(template.landmarks()).conj()
+    points = eyes[0] + (mean_face - mean_face[0]) * (eyes[1] - eyes[0]) / (mean_face[1] - mean_face[0])
+    return np.column_stack([points.real, points.imag])
 
 
 def _five(points: np.ndarray) -> np.ndarray:

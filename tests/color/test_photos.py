@@ -87,19 +87,18 @@ def test_landmarks_that_mark_no_face(rendered, spoil):
 
 
 def test_without_the_detector_the_remedy_is_named(rendered, monkeypatch):
-    monkeypatch.setitem(sys.modules, "mtcnn", None)
-    detector._detector.cache_clear()
+    monkeypatch.setitem(sys.modules, "cv2.data", None)
     with pytest.raises(InputError, match=r"lbp3d\[photos\]"):
         align_photo(rendered, RECIPE)
 
 
 def test_the_detector_finds_a_face_or_says_so():
-    pytest.importorskip("mtcnn")
+    pytest.importorskip("cv2")
     photo = data.astronaut()[:256, 96:352]
-    eyes = np.array([[108, 101], [151, 103]])
-    assert np.abs(detector.detect_landmarks(photo)[:2] - eyes).max() < 5
+    eyes = np.array([108 + 101j, 151 + 103j])
+    assert np.abs(detector.detect_eyes(photo) - eyes).max() < 5
     large = photo.repeat(4, axis=0).repeat(4, axis=1)
-    assert np.abs(detector.detect_landmarks(large)[:2] / 4 - eyes).max() < 5
+    assert np.abs(detector.detect_eyes(large) / 4 - eyes).max() < 5
     assert align_photo(photo, RECIPE).color[48, 48].all()
     for faceless in (np.full((100, 100, 3), 90, np.uint8), photo[:3], data.astronaut()[300:, 300:]):
         with pytest.raises(NoFaceError, match="no face found"):
