@@ -21,7 +21,6 @@ from lbp3d.recipe import Recipe
 from lbp3d.runtime import Network
 from lbp3d.streams import STREAMS, network_input
 
-
 KIND, VERSION = "model", 1
 BUNDLED = Path(__file__).parent / "data" / "model.h5"
 

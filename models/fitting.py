@@ -51,7 +51,7 @@ def fit(
     steps = range(state.step, state.epochs * regime.steps)
     due, clock, first = time.monotonic() + _CHECKPOINT_SECONDS, time.monotonic(), state.step
     # The matrices of augmentation are tiny, and idle BLAS threads would spin on the cores that train.
-    with watcher.bar(len(steps), stream, "batch") as advance, threadpool_limits(1, "blas"):
+    with watcher.bar(len(steps), stream, "step") as advance, threadpool_limits(1, "blas"):
         for step, batch in zip(steps, learner.batches(steps, ahead=jobs > 1), strict=True):
             losses = [row["loss"] for row in state.curve]
             rate = regime.learning_rate * regime.schedule(step / regime.steps, state.epochs, losses)
