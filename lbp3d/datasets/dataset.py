@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+PHOTOGRAPHS = (".jpg", ".jpeg")
+
 
 @dataclass(frozen=True)
 class Entry:

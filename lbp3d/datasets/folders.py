@@ -5,13 +5,13 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from lbp3d.datasets.dataset import Dataset, Entry, Skipped
+from lbp3d.datasets.dataset import PHOTOGRAPHS, Dataset, Entry, Skipped
 from lbp3d.readers import is_scan_file
 
 NOT_A_SCAN = "not a scan"
 
 _SETS = {"gallery", "probes", "probe", "strangers", "train", "validation", "test"}
-_COMPANION = re.compile(r".*\.color\.\w+|camera\.\w+|.*\.(mtl|lm2|lm3|cal)", re.IGNORECASE)
+_COMPANION = re.compile(r".*\.color\.\w+|camera\.\w+|.*\.(mtl|lm2|lm3|cal|landmarks\.txt)", re.IGNORECASE)
 _SCANNER_MESHES = {".wrl", ".off"}
 
 
@@ -26,6 +26,8 @@ def by_folder(root: Path, files: list[Path]) -> Dataset:
         else:
             skipped.append(Skipped(file, "not in a person's folder"))
 
+    if not places:
+        return _photographs(root, skipped)
     in_sets = {
         file: folders for file, folders in places.items() if folders[1:] and folders[0].lower() in _SETS
     }
@@ -41,12 +43,22 @@ def by_folder(root: Path, files: list[Path]) -> Dataset:
     return _superfaces(dataset, files) if _has_a_mesh_and_frames_each(dataset) else dataset
 
 
+def _photographs(root: Path, strays: list[Skipped]) -> Dataset:
+    """Where there are no scans, JPEG files are the dataset."""
+    photos = {file for file, _ in strays if file.suffix.lower() in PHOTOGRAPHS and file.parent != root}
+    entries = [Entry(file, file.parts[len(root.parts)]) for file, _ in strays if file in photos]
+    skipped = [stray for stray in strays if stray.path not in photos]
+    return Dataset(
+        root, "photos", entries, skipped, (f"{root} holds photographs, and no depth",), photos=True
+    )
+
+
 def _has_a_mesh_and_frames_each(dataset: Dataset) -> bool:
     kinds = defaultdict(set)
     for entry in dataset.entries:
         suffix = entry.path.suffix.lower()
         kinds[entry.person].add("mesh" if suffix in _SCANNER_MESHES else suffix)
-    return bool(kinds) and all(found == {"mesh", ".png"} for found in kinds.values())
+    return all(found == {"mesh", ".png"} for found in kinds.values())
 
 
 def _superfaces(dataset: Dataset, files: list[Path]) -> Dataset:

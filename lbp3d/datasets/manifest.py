@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from lbp3d.datasets.dataset import Dataset, Entry, Skipped
+from lbp3d.datasets.dataset import PHOTOGRAPHS, Dataset, Entry, Skipped
 from lbp3d.datasets.tables import read_table
 from lbp3d.errors import InputError
 
@@ -11,7 +11,6 @@ _COLUMNS = {
     "path": ("path", "file", "filename", "file_name", "file_path", "scan"),
     "person": ("person", "subject", "identity", "name", "label", "id"),
 }
-_PHOTOGRAPHS = (".jpg", ".jpeg")
 
 
 def read_manifest(manifest: Path) -> Dataset:
@@ -32,5 +31,5 @@ def read_manifest(manifest: Path) -> Dataset:
     if not entries:
         raise InputError(f"{manifest}: lists no scans; add a line for each, with its path and person")
     listed = sorted(entries.values(), key=lambda entry: entry.person)
-    photos = all(path.suffix.lower() in _PHOTOGRAPHS for path in entries)
+    photos = all(path.suffix.lower() in PHOTOGRAPHS for path in entries)
     return Dataset(manifest, "manifest", listed, skipped, photos=photos)

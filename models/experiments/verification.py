@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from lbp3d.color import OnnxEmbedder, texture
+from lbp3d.color import OnnxEmbedder, describe_picture, recipe_for
 from lbp3d.datasets import Dataset, Entry, open_dataset
 from lbp3d.datasets.pairs import read_pairs
 from lbp3d.errors import InputError
@@ -30,7 +31,7 @@ _EPOCHS = 40
 _FITTED_PEOPLE, _FITTED_PHOTOS_EACH = 2000, 15
 _PAIRS_AT_ONCE = 256
 
-Embed = Callable[[FaceImage], np.ndarray]
+Embed = Callable[[Any], np.ndarray]  # From the FaceImage of a photograph.
 
 
 class Verification:
@@ -51,7 +52,8 @@ class Verification:
             raise InputError(f"{settings.start}: has no colour network; leave out --from, or give --pretrain")
         self.embedder = OnnxEmbedder(settings.color_model) if settings.color_model else None
         given = self.model or self.embedder
-        recipe = given.recipe if given else RECIPES["deep"] if settings.pretrain else texture.RECIPE
+        trains = settings.pretrain and not given
+        recipe = self.model.recipe if self.model else RECIPES["deep"] if trains else recipe_for(self.embedder)
 
         photos = list(dict.fromkeys(entry for pair in self.pairs for entry in pair[:2]))
         self.photos = Extraction("lfw", photos, recipe)
@@ -62,7 +64,7 @@ class Verification:
             check_apart(settings.pretrain, entries, photos)
             self.known = Extraction("pretraining", _sample(entries) if given else entries, recipe)
             self.steps.append(self.known)
-            if not given:
+            if trains:
                 epochs = settings.pretrain_epochs or _EPOCHS
                 options = TrainingOptions("deep", (COLOR,), epochs, embedding_only=True, seed=settings.seed)
                 self.training = Training("pretrained", self.known, options)
@@ -103,8 +105,8 @@ class Verification:
             color = replace(model, networks={COLOR: model.networks[COLOR]})
             origin = f"from {self.settings.start}" if self.model else f"trained on {self.settings.pretrain}"
             return lambda image: describe(color, [image])[COLOR][0], f"{model.architecture} network {origin}"
-        features = self.embedder.embed if self.embedder else texture.built_in_features
-        return lambda image: features(image.color), self.settings.color_model or "built-in colour features"
+        name = self.settings.color_model or "built-in colour features"
+        return lambda image: describe_picture(image.color, self.embedder), name
 
     def _report_folds(self, results: Results, matchers: dict[str, np.ndarray]) -> None:
         curves = {}

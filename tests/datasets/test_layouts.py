@@ -205,6 +205,7 @@ def test_lock3dface_needs_its_table(tmp_path, name, table):
     [
         ("CASIA-WebFace/0000045/001.jpg", "casia-webface", "0000045"),
         ("lfw/Abel_Pacheco/Abel_Pacheco_0001.jpg", "lfw", "Abel_Pacheco"),
+        ("ada/holiday.JPG", "photos", "ada"),
     ],
 )
 def test_photographs(tmp_path, name, layout, person):

@@ -106,14 +106,17 @@ def test_failed_scans_are_misses(data):
     assert found["eer"] >= 4 / 12 - 1e-9
 
 
-def test_held_out_members_stand_in_for_strangers(data):
-    """With ada enrolled under two names, taking out either leaves her to be named as the other."""
-    for part in ("gallery", "probes"):
-        shutil.rmtree(data / part / "ben")
-        shutil.copytree(data / "gallery/ada", data / part / "ben")
-    open_set = evaluated("--gallery", data / "gallery", "--probes", data / "probes")["open_set"]
-    assert open_set["strangers_held_out"]
-    assert 1 / 10 <= open_set["strangers_named"] <= 5 / 10
+def test_held_out_members_fare_as_real_strangers_do(data):
+    """At a rate so lax that some are named."""
+    command = ["--gallery", data / "gallery", "--probes", data / "probes", "--false-match-rate", 0.9]
+    held_out, real = evaluated(*command)["open_set"], []
+    for folder in sorted((data / "gallery").iterdir()):
+        hidden = folder.rename(data / folder.name)
+        real.append(evaluated(*command)["open_set"]["strangers_named"])
+        hidden.rename(folder)
+    assert held_out["strangers_held_out"]
+    assert held_out["strangers_named"] == pytest.approx(np.mean(real))
+    assert held_out["strangers_named"] > 0
 
 
 def test_color_is_one_more_stream(data):
