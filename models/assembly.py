@@ -6,7 +6,7 @@ import numpy as np
 
 from lbp3d.face.surface import FaceImage
 from lbp3d.matching.calibration import fit_scoring
-from lbp3d.matching.features import Enrolled, Features, concatenate, describe
+from lbp3d.matching.features import COLOR, COLOR_KIND, Enrolled, Features, color_kind, concatenate, describe
 from lbp3d.matching.scoring import Scoring
 from lbp3d.model import BUNDLED, Model
 from lbp3d.models.corpus import Corpus, Split
@@ -30,7 +30,7 @@ def assemble(
         scoring = (Model.load().scoring if BUNDLED.exists() else Scoring()).for_new_networks(model.networks)
     if options.embedding_only:
         return replace(model, scoring=scoring)
-    features = scoring.with_baselines(_features(model, corpus, corpus.first_views, options.jobs))
+    features = _features(model, corpus, corpus.first_views, options.jobs)
     return replace(
         model, scoring=scoring, classes=Enrolled(corpus.names, corpus.labels[corpus.first_views], features)
     )
@@ -41,7 +41,7 @@ def _features(model: Model, corpus: Corpus, views: np.ndarray, jobs: int | None)
     geometry_alone = replace(model, networks={})
 
     def of_some(views: np.ndarray) -> Features:
-        stacks = corpus.images(views, color="color" in model.networks)
+        stacks = corpus.images(views, color=COLOR in model.networks)
         images = [FaceImage._make(s if s is None else s[n] for s in stacks) for n in range(len(views))]
         features = describe(model, images)
         if all(store.has_faces for store in corpus.stores):
@@ -49,6 +49,8 @@ def _features(model: Model, corpus: Corpus, views: np.ndarray, jobs: int | None)
                 face for store, rows in corpus.by_store(views) for face in store.faces(store.scans[rows])
             ]
             features |= describe(geometry_alone, faces)
+            if COLOR in features:  # Without this note, a probe's colour is taken for another kind.
+                features[COLOR_KIND] = np.full((len(views), 1), color_kind(model, None), np.uint32)
         return features
 
     parts = np.split(views, range(_SCANS_AT_ONCE, len(views), _SCANS_AT_ONCE))

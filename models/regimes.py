@@ -90,7 +90,7 @@ def choose(corpus: Corpus, views: np.ndarray, options: TrainingOptions, finetuni
         in_batch = options.embedding_only and people >= _IN_BATCH_FROM
         regime = _COMPACT_IN_BATCH if in_batch else _COMPACT
         if finetuning:
-            regime = replace(regime, optimizer=partial(_muon, weight_decay=0), learning_rate=1e-4, freeze=2)
+            regime = replace(regime, optimizer=partial(_muon, weight_decay=0), learning_rate=5e-5, freeze=2)
     if scans < _STRONG_BELOW:
         regime = replace(regime, augment="strong")
     chosen = ("learning_rate", "batch_size", "epochs", "steps", "freeze", "augment")

@@ -2,25 +2,22 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from lbp3d import hdf5
 from lbp3d.errors import InputError
 from lbp3d.files import PathLike, refuse_to_overwrite
-from lbp3d.model import Classifier, Model
-from lbp3d.models import checkpoint
+from lbp3d.model import Model
 from lbp3d.models.assembly import assemble
 from lbp3d.models.corpus import Corpus, Split, split
 from lbp3d.models.curves import Curves, save_curves
-from lbp3d.models.fitting import Watcher, fit
+from lbp3d.models.fitting import Watcher
 from lbp3d.models.options import TrainingOptions
-from lbp3d.parallel import cores
+from lbp3d.models.run import Run
 from lbp3d.recipe import RECIPES
 from lbp3d.store import Store
 from lbp3d.streams import DEPTH_STREAMS
@@ -83,11 +80,11 @@ def _run(
     parts = split(corpus, options.validation, bool(options.embedding_only), options.seed)
     _introduce(corpus, parts, options, watcher)
 
-    run = _Run(corpus, parts, options, watcher, base, folder)
+    run = Run(corpus, parts, options, watcher, base is not None, folder)
     networks, classifiers, curves = {}, {}, {}
     for stream in streams:
         transfer = options.architecture == "deep" and options.transfer and stream == "depth"
-        start = _starting_network(stream, base) if base else networks.get("color") if transfer else None
+        start = _starting_networks(base)[stream] if base else networks.get("color") if transfer else None
         networks[stream], classifier, curves[stream] = run.stream(stream, start)
         if classifier and not options.embedding_only:
             classifiers[stream] = classifier
@@ -119,22 +116,24 @@ def _streams(corpus: Corpus, options: TrainingOptions, base: Model | None) -> li
         usual = {"compact": DEPTH_STREAMS, "deep": ("color", "depth")}.get(
             options.architecture, DEPTH_STREAMS[:2]
         )
-        offered = usual if base is None or base.architecture == "deep" else base.networks
+        offered = usual if base is None else _starting_networks(base)
         streams = [stream for stream in offered if corpus.shows(stream).any()] or ["color"]
     for stream in streams:
         if len(np.unique(corpus.labels[corpus.shows(stream)])) < 2:
             remedy = "extract with --color" if stream == "color" else "give a store of depth scans"
             raise InputError(f"{corpus.name}: has too little for the {stream} stream; {remedy}")
-        if base:
-            _starting_network(stream, base)
+        if base and stream not in _starting_networks(base):
+            raise InputError(
+                f"{base.source}: has no {stream} stream; pass --streams {','.join(base.networks)}"
+            )
     return sorted(streams, key=lambda stream: stream != "color")
 
 
-def _starting_network(stream: str, base: Model) -> bytes:
-    transfer = base.architecture == "deep" and stream == "depth" and stream not in base.networks
-    if network := base.networks.get("color" if transfer else stream):
-        return network
-    raise InputError(f"{base.source}: has no {stream} stream; pass --streams {','.join(base.networks)}")
+def _starting_networks(base: Model) -> dict[str, bytes]:
+    """A deep model that has no depth network yet starts one from its colour network."""
+    if base.architecture == "deep" and "color" in base.networks:
+        return {"depth": base.networks["color"]} | base.networks
+    return base.networks
 
 
 def _introduce(corpus: Corpus, parts: Split, options: TrainingOptions, watcher: Watcher) -> None:
@@ -161,80 +160,3 @@ def _introduce(corpus: Corpus, parts: Split, options: TrainingOptions, watcher: 
         single := np.sum(np.bincount(corpus.labels[corpus.first_views]) == 1)
     ):
         watcher.note(f"{single:,} people have one scan, and so no legal same-person pair")
-
-
-@dataclass
-class _Run:
-    corpus: Corpus
-    parts: Split
-    options: TrainingOptions
-    watcher: Watcher
-    base: Model | None
-    folder: Path
-
-    def stream(self, stream: str, start: bytes | None) -> tuple[bytes, Classifier | None, list[dict]]:
-        """Train one stream, or finish it, from random weights or from those of `start`."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        path = self.folder / f"{stream}.npz"
-        try:
-            with FileLock(self.folder / f".{stream}.lock", timeout=0):
-                for leftover in self.folder.glob(f".{stream}.*.partial.npz"):
-                    leftover.unlink()
-                return self._train(stream, start, path)
-        except Timeout:
-            raise InputError(f"{path}: another run is training this stream; wait for it to end") from None
-
-    def _train(
-        self, stream: str, start: bytes | None, path: Path
-    ) -> tuple[bytes, Classifier | None, list[dict]]:
-        from lbp3d.models import backend, regimes
-        from lbp3d.models.learner import Learner
-
-        corpus, options, jobs = self.corpus, self.options, self.options.jobs or cores()
-        backend.use_cores(jobs)
-        views, held_out = (part[corpus.shows(stream)[part]] for part in self.parts[:2])
-        regime = regimes.choose(corpus, views, options, finetuning=self.base is not None)
-        run = regime.settings() | {"stores": corpus.digest(), "seed": options.seed}
-        run |= {
-            "architecture": options.architecture,
-            "validation": len(views),
-            "starting model": crc32(start or b""),
-        }
-        state, arrays = self._go_on(path, checkpoint.State(run, regime.epochs))
-        learner = Learner(corpus, views, options.architecture, stream, regime, options.seed)
-        if start:
-            learner.start_from(start)
-        learner.compile()
-        if arrays:
-            learner.restore(arrays, path)
-            done = "already trained" if len(state.curve) == state.epochs else "going on"
-            self.watcher.note(f"{stream}: {done} from its checkpoint, after {len(state.curve)} epochs")
-        fit(learner, state, path, held_out, jobs, self.watcher)
-        return *learner.snapshot(), state.curve
-
-    def _go_on(self, path: Path, fresh: checkpoint.State) -> tuple[checkpoint.State, list[np.ndarray]]:
-        """Take the checkpoint if it is of this very run. Another's is never lost unasked."""
-        options = self.options
-        if not path.exists():
-            return fresh, []
-        afresh = options.overwrite and not options.resume
-        try:
-            state, arrays = checkpoint.load(path)
-            changed = [key for key in fresh.run if state.run.get(key) != fresh.run[key]]
-            if changed:
-                raise InputError(
-                    f"{path}: a checkpoint of another run ({', '.join(changed)} changed); "
-                    "repeat that run's options, or pass --overwrite without --resume"
-                )
-            if state.epochs != fresh.epochs and not options.resume:
-                raise InputError(
-                    f"{path}: a checkpoint of {state.epochs} epochs; pass --resume or --overwrite"
-                )
-        except InputError:
-            if afresh:
-                return fresh, []
-            raise
-        if afresh and len(state.curve) == state.epochs:
-            return fresh, []
-        state.epochs = max(options.epochs or state.epochs, len(state.curve))
-        return state, arrays

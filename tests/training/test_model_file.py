@@ -36,7 +36,8 @@ def test_a_fresh_process_gives_the_same_features_without_heavy_imports(trained, 
         from lbp3d.face.surface import FaceImage
         from lbp3d.model import Model
         depth = np.load("depth.npy")
-        np.save("features.npy", Model.load(sys.argv[1]).embed(FaceImage(depth, depth == depth, None))["depth"])
+        features = Model.load(sys.argv[1]).embed(FaceImage(depth, depth == depth, None))
+        np.save("features.npy", features["depth"])
         assert not {"tensorflow", "keras", "onnx"} & sys.modules.keys()
     """
     subprocess.run([sys.executable, "-c", script, path], cwd=tmp_path, check=True)

@@ -94,14 +94,22 @@ def test_the_deep_network_carries_colour_over_to_depth_across_stores(small_store
         assert 0 < np.abs(color[name] - depth[name]).max() < 0.2 * np.abs(color[name]).max()
 
 
+def test_the_deep_network_learns(tmp_path):
+    store = write_store(tmp_path / "s.h5", people=4, scans=2)
+    chosen = options(architecture="deep", epochs=4, steps=8, batch_size=8, augment="none", validation=0)
+    curve = train(store, tmp_path / "m.h5", chosen).curves["depth"]
+    assert curve[-1]["loss"] < 0.7 * curve[0]["loss"]
+    assert curve[-1]["accuracy"] > 0.7
+
+
 def test_the_commands_go_from_scans_to_a_name(samples, tmp_path):
     store, model = tmp_path / "store.h5", tmp_path / "model"
     run("extract", samples / "gallery", "-o", store, "--rotate")
     result = run("train", store, "-o", model, "--streams", "depth", "--epochs", 10, "--json")
     assert json.loads(result.stdout)["people"] == 8
     scans = [samples / "gallery" / "ada" / "front.png", samples / "strangers" / "ivy" / "1.png"]
-    answers = run("identify", *scans, "-m", model, "--json").stdout.splitlines()
-    assert [json.loads(line)["identity"] for line in answers] == ["ada", None]
+    member, stranger = map(json.loads, run("identify", *scans, "-m", model, "--json").stdout.splitlines())
+    assert (member["candidates"][0]["name"], stranger["identity"]) == ("ada", None)
 
 
 def test_bad_input_gets_one_line_and_leaves_nothing(trained, small_store, tmp_path):

@@ -1,0 +1,51 @@
+"""The deep network's loss on depth, epoch by epoch, from a random start and from its colour network.
+
+Colour and depth are learnt on different people, as in the 2016 paper. This takes a few minutes.
+"""
+
+import argparse
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from timing import print_table
+
+import lbp3d
+from lbp3d.datasets import open_dataset
+from lbp3d.extraction import extract
+from lbp3d.models.training import TrainingOptions, finetune, train
+from lbp3d.pipeline import Reading
+from lbp3d.recipe import RECIPES
+
+
+def main() -> None:
+    samples = Path(lbp3d.__file__).parent / "data" / "samples"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=samples, help="a dataset of scans with colour")
+    parser.add_argument("--epochs", type=int, default=8, help="of 320 images each")
+    arguments = parser.parse_args()
+    entries = open_dataset(arguments.data).entries
+    in_color = set(sorted({entry.person for entry in entries})[::2])
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for stream, color in [("color", True), ("depth", False)]:
+            half = [entry for entry in entries if (entry.person in in_color) == color]
+            extract(half, folder / f"{stream}.h5", RECIPES["deep"], Reading(color=color), rotate=True)
+        options = TrainingOptions(
+            "deep", ("depth",), arguments.epochs, steps=10, augment="light", validation=0
+        )
+        first = train(folder / "color.h5", folder / "first.h5", replace(options, streams=("color",)))
+        random = train(folder / "depth.h5", folder / "random.h5", options)
+        moved = finetune(folder / "depth.h5", folder / "moved.h5", options, base=first.model)
+    epochs = zip(first.curves["color"], random.curves["depth"], moved.curves["depth"], strict=True)
+    print_table(
+        ["Epoch", "Colour: loss (accuracy)", "Depth, random start", "Depth, from colour"],
+        (
+            [rows[0]["epoch"], *(f"{row['loss']:.2f} ({row['accuracy']:.0%})" for row in rows)]
+            for rows in epochs
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()
