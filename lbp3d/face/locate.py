@@ -45,22 +45,32 @@ def locate(clean: np.ndarray, camera: Camera, nose: np.ndarray | None = None) ->
     return detections
 
 
-def agreement(fit: Fit) -> tuple[float, float, float]:
-    """Shares of the face: on the scan, of the whole and of what faces the camera; and clearly not there."""
+def quality(fit: Fit) -> float:
+    """The share of the template that lies on the scan."""
     areas = template().areas
-    facing = max(float(areas[~np.isposinf(fit.gaps)].sum()), 1.0)
-    agreeing = float(np.nansum(areas * np.maximum(1 - (fit.gaps / _SKIN_TOLERANCE) ** 2, 0)))
-    absent = float(areas[fit.gaps < -_SKIN_TOLERANCE].sum())
-    return agreeing / float(areas.sum()), agreeing / facing, absent / facing
+    return float(areas @ _closeness(fit) / areas.sum())
+
+
+def _closeness(fit: Fit) -> np.ndarray:
+    return np.fmax(1 - (fit.gaps / _SKIN_TOLERANCE) ** 2, 0)
 
 
 def _weigh(clean: np.ndarray, camera: Camera, fit: Fit) -> Detection:
+    """A face is where the network expects it, lies on the scan, and does not hang in front of it."""
     nose, rotation = fit.pose[None, :3, 3], fit.pose[:3, :3]
     (logit,), (pointed,), (turned,) = look(_bundled_layers(), clean, camera, nose)
-    _, agreeing, absent = agreement(fit)
-    drift = float(np.linalg.norm(pointed - nose)) / 10 + float(np.linalg.norm(turned - rotation)) / 0.3
-    evidence = min(float(logit), 8.0) + 12 * (agreeing - 0.6) - 12 * absent - drift
-    return Detection(fit, evidence)
+    weights = _importance() * ~np.isposinf(fit.gaps)
+    weights /= max(weights.sum(), 1)
+    agreeing, absent = weights @ _closeness(fit), weights @ (fit.gaps < -_SKIN_TOLERANCE)
+    drift = np.linalg.norm(pointed - nose) / 10 + np.linalg.norm(turned - rotation) / 0.3
+    return Detection(fit, float(min(logit, 8) + 12 * (agreeing - 0.6) - 12 * absent - drift))
+
+
+@cache
+def _importance() -> np.ndarray:
+    """The nose and eyes count most: a beard or a fringe may cover the rest."""
+    face = template()
+    return face.areas * (0.15 + np.exp(-0.5 * np.sum((face.points - (0, 25, -20)) ** 2, axis=1) / 30**2))
 
 
 @cache

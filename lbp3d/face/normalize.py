@@ -7,7 +7,7 @@ import numpy as np
 from lbp3d.errors import NoFaceError
 from lbp3d.face import cylinder
 from lbp3d.face.fit import IDENTITY_MODES, Fit, fit_template
-from lbp3d.face.locate import Detection, agreement, denoise, locate
+from lbp3d.face.locate import Detection, denoise, locate, quality
 from lbp3d.face.repair import repair, unwrap
 from lbp3d.face.surface import Face
 from lbp3d.face.views import View, rescaled, view_from, views
@@ -119,7 +119,7 @@ def _face(scan: Scan, view: View, fit: Fit) -> Face:
     to_camera = -fit.pose[:3, 3] @ fit.pose[:3, :3]
     viewpoint = (to_camera / np.linalg.norm(to_camera)).astype(np.float32)
     return Face(
-        radius, measured, view.to_scan @ fit.pose, viewpoint, agreement(fit)[0], noise, color, scan.source
+        radius, measured, view.to_scan @ fit.pose, viewpoint, quality(fit), noise, color, scan.source
     )
 
 
