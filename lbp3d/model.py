@@ -98,7 +98,7 @@ class Model:
         raw = takes_raw_input(self.architecture)
         count = max(1, _PIXELS_AT_ONCE // self.recipe.size**2)
         parts = [
-            images._make(None if stack is None else stack[start : start + count] for stack in images)
+            FaceImage._make(None if stack is None else stack[start : start + count] for stack in images)
             for start in range(0, max(len(images.depth), 1), count)
         ]
         return {
@@ -183,5 +183,5 @@ def _read(group: h5py.Group) -> Tree:
 def _checksum(arrays: Tree, checksum: int = 0) -> int:
     for _, member in sorted(arrays.items()):
         is_group = isinstance(member, dict)
-        checksum = _checksum(member, checksum) if is_group else crc32(np.ascontiguousarray(member), checksum)
+        checksum = _checksum(member, checksum) if is_group else crc32(np.asarray(member).tobytes(), checksum)
     return checksum

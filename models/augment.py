@@ -115,8 +115,9 @@ def _degrade(
     for n in range(count):
         if turned[n]:
             _view_from_aside(depth[n], yaws[n], pitches[n], slope_errors[n], recipe.mm_per_pixel)
+        top, left = corners[n]
         _add_defects(
-            depth[n], measured[n], noise[grains[n]], *corners[n], amounts[n], holes[n], recipe.symmetry
+            depth[n], measured[n], noise[grains[n]], top, left, amounts[n], holes[n], recipe.symmetry
         )
 
 

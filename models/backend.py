@@ -1,5 +1,6 @@
 """Keras, imported quietly and set up for this machine. The other modules take it from here."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -26,6 +27,8 @@ def _without_native_logs() -> Iterator[None]:
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 with _without_native_logs():
     import keras
+# It takes one trace for each stream's network for needless retracing, and warns of it.
+logging.getLogger("tensorflow").setLevel(logging.ERROR)
 
 __all__ = ["fastest_precision", "keras", "use_cores"]
 

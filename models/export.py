@@ -25,7 +25,7 @@ _KERNEL_TO_ONNX, _KERNEL_TO_KERAS = (3, 2, 0, 1), (2, 3, 1, 0)
 
 def export(network: keras.Model) -> bytes:
     """The network for inference, in float32: `images` (N, S, S, C) to `features` (N, D)."""
-    steps = [("input", ("Transpose", {}, {"perm": [0, 3, 1, 2]}))]
+    steps: list[tuple[str, Step]] = [("input", ("Transpose", {}, {"perm": [0, 3, 1, 2]}))]
     steps += [(layer.name, step) for layer in network.layers for step in _steps(layer)]
     nodes, constants, source = [], [], "images"
     for number, (layer, (operator, inputs, attributes)) in enumerate(steps, 1):
@@ -76,7 +76,7 @@ def _steps(layer: keras.Layer) -> Iterator[Step]:
             yield "Conv", weights, {"strides": layer.strides, "pads": _padding(layer)}
         case layers.ZeroPadding2D():
             (top, bottom), (left, right) = layer.padding
-            yield "Pad", {"pads": np.int64([0, 0, top, left, 0, 0, bottom, right])}, {}  # type: ignore[arg-type]
+            yield "Pad", {"pads": np.array([0, 0, top, left, 0, 0, bottom, right], np.int64)}, {}
         case layers.MaxPooling2D():
             yield "MaxPool", {}, {"kernel_shape": layer.pool_size, "strides": layer.strides}
         case layers.Resizing():

@@ -85,7 +85,7 @@ def _end_epoch(state: State, learner: "Learner", held_out: np.ndarray, rate: flo
     )
 
 
-def _rank1(learner: "Learner", held_out: np.ndarray) -> float:
+def _rank1(learner: "Learner", held_out: np.ndarray) -> float | None:
     """Held-out scans of trained people go to the classifier; otherwise they seek each person's first scan."""
     labels = learner.corpus.labels
     classifier, trained = (
@@ -98,5 +98,7 @@ def _rank1(learner: "Learner", held_out: np.ndarray) -> float:
     enrolled = pool[np.unique(labels[pool], return_index=True)[1]]
     enrolled = enrolled[np.isin(labels[enrolled], labels[held_out])]
     probes = np.setdiff1d(held_out, enrolled)
+    if not len(probes):  # Their other scans are in a store that lacks this stream.
+        return None
     cosines = unit(learner.embed(probes)) @ unit(learner.embed(enrolled)).T
     return float(np.mean(labels[enrolled][cosines.argmax(1)] == labels[probes]))

@@ -23,6 +23,7 @@ class Run:
     options: TrainingOptions
     watcher: Watcher
     finetuning: bool
+    output: Path
     folder: Path
 
     def stream(self, stream: str, start: bytes | None) -> tuple[bytes, Classifier | None, list[dict]]:
@@ -55,6 +56,7 @@ class Run:
             "starting model": crc32(start or b""),
         }
         state, arrays = self._go_on(path, checkpoint.State(run, regime.epochs))
+        backend.keras.utils.clear_session()  # Frees the last stream's network, which can be a gigabyte.
         learner = Learner(corpus, views, options.architecture, stream, regime, options.seed)
         if start:
             learner.start_from(start)
@@ -88,7 +90,8 @@ class Run:
             if afresh:
                 return fresh, []
             raise
-        if afresh and len(state.curve) == state.epochs:
+        # A checkpoint that is newer than the model is of a run that was stopped, and is still wanted.
+        if afresh and self.output.exists() and path.stat().st_mtime_ns <= self.output.stat().st_mtime_ns:
             return fresh, []
         state.epochs = max(options.epochs or state.epochs, len(state.curve))
         return state, arrays

@@ -80,8 +80,9 @@ def _run(
     parts = split(corpus, options.validation, bool(options.embedding_only), options.seed)
     _introduce(corpus, parts, options, watcher)
 
-    run = Run(corpus, parts, options, watcher, base is not None, folder)
-    networks, classifiers, curves = {}, {}, {}
+    run = Run(corpus, parts, options, watcher, base is not None, output, folder)
+    networks: dict[str, bytes] = {}
+    classifiers, curves = {}, {}
     for stream in streams:
         transfer = options.architecture == "deep" and options.transfer and stream == "depth"
         start = _starting_networks(base)[stream] if base else networks.get("color") if transfer else None

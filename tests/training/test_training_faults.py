@@ -1,5 +1,6 @@
 """Stops, reruns, and what must never be overwritten."""
 
+import os
 import shutil
 import signal
 import sys
@@ -12,7 +13,7 @@ from training_helpers import QUICK
 from lbp3d.errors import InputError
 from lbp3d.model import Model
 from lbp3d.models import checkpoint
-from lbp3d.models.training import TrainingOptions, train, work_folder
+from lbp3d.models.training import TrainingOptions, Watcher, train, work_folder
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and resource limits")
 ARGUMENTS = ["--streams", "depth", "--steps", 10, "--batch-size", 32, "--augment", "light", "--jobs", 1]
@@ -78,6 +79,19 @@ def test_nothing_is_overwritten_unasked(finished, small_store):
     for change, words in [({"seed": 1, "resume": True}, "seed changed"), ({"epochs": 9}, "of 6 epochs")]:
         with pytest.raises(InputError, match=words):
             train(small_store, finished, TrainingOptions(**QUICK | change))
+
+
+def test_overwriting_starts_afresh_but_goes_on_after_a_stop(finished, small_store):
+    def went_on():
+        notes = []
+        options = TrainingOptions(**QUICK | {"epochs": 1, "steps": 1}, overwrite=True)
+        train(small_store, finished, options, Watcher(notes.append))
+        return any("from its checkpoint" in line for line in notes)
+
+    assert not went_on()
+    os.utime(finished, (0, 0))  # As if the run had stopped before it replaced the old model.
+    assert went_on()
+    assert not went_on()
 
 
 def test_damaged_newer_and_busy_checkpoints_are_named(finished, small_store, monkeypatch):
