@@ -1,24 +1,25 @@
 """Finding faces in one depth image: a network points at noses, and the fitted template has to agree."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from lbp3d.face.evidence import signs
 from lbp3d.face.fit import Fit, fit_template
 from lbp3d.face.patches import find_candidates
-from lbp3d.face.pointer import Layers, follow, look
-from lbp3d.face.template import load_arrays, template
+from lbp3d.face.pointer import Layers, follow
+from lbp3d.face.template import load_arrays
 from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.filters import despeckle
 from lbp3d.geometry.rotation import pose_matrix
 
 _HEAD_RADIUS, _FITS_A_HEAD = 110.0, 3
-_SKIN_TOLERANCE = 6.0
 
 
 class Detection(NamedTuple):
-    """`evidence` is above 0 for a face."""
+    """`evidence` is the log odds that the fit is to a face."""
 
     fit: Fit
     evidence: float
@@ -30,53 +31,40 @@ def denoise(depth: np.ndarray) -> np.ndarray:
 
 
 def locate(clean: np.ndarray, camera: Camera, nose: np.ndarray | None = None) -> list[Detection]:
-    """The best fit to each thing in a denoised image that may be a face. `nose` is one more place to look."""
+    """The best fit to each thing in a denoised image that may be a face.
+
+    `nose` is one more place to look.
+    """
+    layers, sign_weights = _locator()
+    weighed = (
+        [Detection(fit, float(sign_weights @ signs(layers, clean, camera, fit))) for fit in fits]
+        for fits in trial_fits(layers, clean, camera, nose)
+    )
+    return [max(detections, key=lambda detection: detection.evidence) for detections in weighed]
+
+
+def trial_fits(
+    layers: Layers, clean: np.ndarray, camera: Camera, nose: np.ndarray | None = None
+) -> Iterator[list[Fit]]:
+    """A few fits for each head-sized group of the places that the network points at."""
     centres = find_candidates(clean, camera)
     if nose is not None:
         centres = np.vstack([nose, centres])
-    centres, rotations = follow(_bundled_layers(), clean, camera, centres)
-    detections = []
+    centres, rotations = follow(layers, clean, camera, centres)
     while len(centres):
         same_head = np.linalg.norm(centres - centres[0], axis=1) < _HEAD_RADIUS
-        starts = _distinct(centres[same_head], rotations[same_head])
-        fits = [fit_template(clean, camera, start) for start in starts]
-        detections.append(max((_weigh(clean, camera, fit) for fit in fits), key=lambda found: found.evidence))
+        yield [
+            fit_template(clean, camera, start)
+            for start in _distinct(centres[same_head], rotations[same_head])
+        ]
         centres, rotations = centres[~same_head], rotations[~same_head]
-    return detections
-
-
-def quality(fit: Fit) -> float:
-    """The share of the template that lies on the scan."""
-    areas = template().areas
-    return float(areas @ _closeness(fit) / areas.sum())
-
-
-def _closeness(fit: Fit) -> np.ndarray:
-    return np.fmax(1 - (fit.gaps / _SKIN_TOLERANCE) ** 2, 0)
-
-
-def _weigh(clean: np.ndarray, camera: Camera, fit: Fit) -> Detection:
-    """A face is where the network expects it, lies on the scan, and does not hang in front of it."""
-    nose, rotation = fit.pose[None, :3, 3], fit.pose[:3, :3]
-    (logit,), (pointed,), (turned,) = look(_bundled_layers(), clean, camera, nose)
-    weights = _importance() * ~np.isposinf(fit.gaps)
-    weights /= max(weights.sum(), 1)
-    agreeing, absent = weights @ _closeness(fit), weights @ (fit.gaps < -_SKIN_TOLERANCE)
-    drift = np.linalg.norm(pointed - nose) / 10 + np.linalg.norm(turned - rotation) / 0.3
-    return Detection(fit, float(min(logit, 8) + 12 * (agreeing - 0.6) - 12 * absent - drift))
 
 
 @cache
-def _importance() -> np.ndarray:
-    """The nose and eyes count most: a beard or a fringe may cover the rest."""
-    face = template()
-    return face.areas * (0.15 + np.exp(-0.5 * np.sum((face.points - (0, 25, -20)) ** 2, axis=1) / 30**2))
-
-
-@cache
-def _bundled_layers() -> Layers:
+def _locator() -> tuple[Layers, np.ndarray]:
     arrays = load_arrays("locator.npz")
-    return [(arrays[f"weights{index}"], arrays[f"bias{index}"]) for index in range(len(arrays) // 2)]
+    layers = [(arrays[f"weights{index}"], arrays[f"bias{index}"]) for index in range(len(arrays) // 2)]
+    return layers, arrays["sign_weights"]
 
 
 def _distinct(centres: np.ndarray, rotations: np.ndarray) -> list[np.ndarray]:

@@ -6,8 +6,9 @@ import numpy as np
 
 from lbp3d.errors import NoFaceError
 from lbp3d.face import cylinder
-from lbp3d.face.fit import IDENTITY_MODES, Fit, fit_template
-from lbp3d.face.locate import Detection, denoise, locate, quality
+from lbp3d.face.evidence import quality, strangeness
+from lbp3d.face.fit import Fit, fit_template
+from lbp3d.face.locate import Detection, denoise, locate
 from lbp3d.face.repair import repair, unwrap
 from lbp3d.face.surface import Face
 from lbp3d.face.views import View, rescaled, view_from, views
@@ -71,7 +72,7 @@ def _search(scan: Scan) -> _Sighting | None:
 
     def plausibility(sighting: _Sighting) -> float:
         fit, evidence = sighting.best
-        return evidence - float(np.sum(fit.weights[:IDENTITY_MODES] ** 2)) / 4
+        return evidence - strangeness(fit) / 4
 
     return max(sightings.values(), key=plausibility, default=None)
 
@@ -118,9 +119,7 @@ def _face(scan: Scan, view: View, fit: Fit) -> Face:
     color = None if view.color is None else _color_map(view.color, view.camera, fit.pose, radius)
     to_camera = -fit.pose[:3, 3] @ fit.pose[:3, :3]
     viewpoint = (to_camera / np.linalg.norm(to_camera)).astype(np.float32)
-    return Face(
-        radius, measured, view.to_scan @ fit.pose, viewpoint, quality(fit), noise, color, scan.source
-    )
+    return Face(radius, measured, view.to_scan @ fit.pose, viewpoint, quality(fit), noise, color, scan.source)
 
 
 def _color_map(image: np.ndarray, camera: Camera, pose: np.ndarray, radius: np.ndarray) -> np.ndarray:

@@ -17,7 +17,8 @@ class Template(NamedTuple):
 
     `identity` and `expression` are (modes, V, 3) offsets whose weights have unit variance, largest first.
     `expression_examples` are the weights of some whole expressions.
-    `areas` is the surface that each point stands for, and `radius` is the mean face on the cylinder.
+    `areas` is the surface that each point stands for, `relief` how far it stands out from a smoothed face,
+    and `radius` is the mean face on the cylinder.
     """
 
     points: np.ndarray
@@ -27,6 +28,7 @@ class Template(NamedTuple):
     identity: np.ndarray
     expression: np.ndarray
     expression_examples: np.ndarray
+    relief: np.ndarray
     radius: np.ndarray
     landmarks: np.ndarray
 

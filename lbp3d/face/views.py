@@ -13,16 +13,12 @@ from lbp3d.geometry.rotation import pose_matrix, rotation_matrix
 from lbp3d.geometry.splat import splat
 from lbp3d.scan import Scan
 
-# Yaw, pitch and roll of a viewer, likeliest first: y up, a camera's y down, and then rarer conventions.
-_DIRECTIONS = [
-    *[(0, 0, 0), (0, 180, 0), (180, 0, 0), (0, 0, 180)],
-    *[(0, -90, 0), (180, -90, 0), (90, -90, 0), (-90, -90, 0), (90, 0, 0), (-90, 0, 0)],
-    *[(0, 0, 90), (0, 0, -90), (180, 0, 90), (180, 0, -90)],
-]
+# The yaw and pitch of a viewer on each side, likeliest first: y up, a camera's y down, z up, and the rest.
+_SIDES = [(0, 0), (0, 180), (0, -90), (180, -90), (90, 0), (-90, 0)]
 _STANDOFF = 2000.0
 _PIXEL, _MAX_SIDE = 1.2, 1400
 _LONGEST_EDGE = 40.0  # A longer edge bridges a gap; it is not skin.
-_SMALLEST_FACE = 90.0
+_SMALLEST_FACE, _WIDEST_SCENE = 60.0, 30_000.0
 
 
 class View(NamedTuple):
@@ -45,19 +41,27 @@ def rescaled(scan: Scan, factor: float) -> Scan:
 
 
 def views(scan: Scan) -> Iterator[View]:
-    """A frame as it is and turned by quarters; a cloud or mesh from each side."""
-    if scan.depth is not None and scan.camera is not None:
-        view = View(np.ascontiguousarray(scan.depth, np.float32), scan.camera, scan.color, np.eye(4))
-        for _ in range(4):
-            yield view
-            view = _quarter_turn(view)
+    """A frame, or a cloud or mesh from each side; and then those again, turned by quarters."""
+    turned = []
+    for view in _upright_views(scan):
+        turned.append(view)
+        yield view
+    for _ in range(3):
+        turned = [_quarter_turn(view) for view in turned]
+        yield from turned
+
+
+def _upright_views(scan: Scan) -> Iterator[View]:
+    if scan.points is None:
+        assert scan.depth is not None and scan.camera is not None
+        yield View(np.ascontiguousarray(scan.depth, np.float32), scan.camera, scan.color, np.eye(4))
         return
-    assert scan.points is not None
     sample = _sample(scan.points)
-    if len(sample) < 100 or np.median(np.ptp(sample, axis=0)) < _SMALLEST_FACE:
-        return
-    for direction in _DIRECTIONS:
-        yield view_from(scan, rotation_matrix(*direction))
+    if (
+        len(sample) >= 100
+        and _SMALLEST_FACE < np.median(np.ptp(np.percentile(sample, [0.2, 99.8], 0), 0)) < _WIDEST_SCENE
+    ):
+        yield from (view_from(scan, rotation_matrix(*side)) for side in _SIDES)
 
 
 def view_from(scan: Scan, rotation: np.ndarray, target: np.ndarray | None = None) -> View:

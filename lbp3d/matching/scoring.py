@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lbp3d.errors import InputError
-from lbp3d.matching.features import COLOR, GEOMETRY, Features
+from lbp3d.matching.features import COLOR, GEOMETRY
 from lbp3d.matching.normalization import warped
 
 DEFAULT_FALSE_MATCH_RATE = 0.01
@@ -67,9 +67,6 @@ class Scoring:
         else:
             scores = probes @ enrolled.T if stream.joint is None else stream.joint.scores(probes, enrolled)
         return scores if stream.warp is None else warped(scores, stream.warp)
-
-    def with_baselines(self, features: Features) -> Features:
-        return features
 
     def threshold(self, false_match_rate: float, comparisons: int = 1) -> float:
         """The fused score that a stranger reaches at the given rate, in any of so many comparisons."""

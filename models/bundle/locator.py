@@ -10,14 +10,16 @@ from lbp3d.face.locate import denoise
 from lbp3d.face.patches import PATCH_SIZE, cut_patches, find_candidates, ray_frames
 from lbp3d.face.pointer import OFFSET_UNIT, Layers, follow
 from lbp3d.geometry.rotation import rotation_matrix
-from lbp3d.models.backend import keras
+from lbp3d.models.backend import fastest_precision, keras
+from lbp3d.models.bundle.signs import Scenes, weigh_signs
 from lbp3d.parallel import ordered_map
 from lbp3d.scan import Scan
 from lbp3d.synthetic import FaceModel, Settings, Simulator
 
 _SEED = 101
 _WIDTHS, _BATCH = (320, 256, 160), 1024
-_ROUNDS = ((8_000, 6), (36_000, 10))  # New scenes, and epochs over all so far.
+_ROUNDS = ((8_000, 5), (22_000, 5), (22_000, 9))  # New scenes, and epochs over all so far.
+_SIGN_SCENES = 5_000
 # A place this near a nose tip must point at it, and one this far must say that there is none.
 _NEAR, _FAR = 70.0, 105.0
 _EACH = 9
@@ -26,30 +28,39 @@ _TARGETS = 10  # Is a nose near; the way to it; the head's up and forward axes.
 
 def learn_locator(face_model: FaceModel) -> dict[str, np.ndarray]:
     """The arrays of locator.npz. Later rounds add scenes with the places that fooled the network so far."""
-    settings = Settings(pitch=60, occlusion=0.4, enrolment=False)
-    crops = Simulator(face_model, settings, _SEED)
-    rooms = Simulator(face_model, replace(settings, frame=(200, 200), focal=330, clutter=6), _SEED + 1)
+    scenes = _scenes(face_model)
 
-    def examples(index: int, layers: Layers | None) -> tuple[np.ndarray, np.ndarray]:
-        rng = np.random.default_rng([_SEED, index])
-        simulator = rooms if index // 4 % 5 == 0 else crops
-        if rng.random() < 0.22:
-            return _examples(simulator.faceless(index), None, layers, rng)
-        simulated = simulator.scan(index // 4, index % 4)
-        return _examples(simulated.scan, simulated.pose, layers, rng)
+    def examples(index: int, layers: Layers) -> tuple[np.ndarray, np.ndarray]:
+        return _examples(*scenes(index), layers, np.random.default_rng([_SEED, index]))
 
     keras.utils.set_random_seed(_SEED)
-    hidden = [keras.layers.Dense(width, "relu") for width in _WIDTHS]
+    hidden = [keras.layers.Dense(width, "relu", dtype=fastest_precision()) for width in _WIDTHS]
     network = keras.Sequential([keras.Input((PATCH_SIZE,)), *hidden, keras.layers.Dense(_TARGETS)])
-    scenes: list[tuple[np.ndarray, np.ndarray]] = []
-    layers: Layers | None = None
+    seen: list[tuple[np.ndarray, np.ndarray]] = []
+    layers: Layers = []
     for count, epochs in _ROUNDS:
-        scenes += ordered_map(partial(examples, layers=layers), range(len(scenes), len(scenes) + count))
-        layers = _train(network, *map(np.concatenate, zip(*scenes, strict=True)), epochs=epochs)
-    arrays = {}
-    for index, (weights, bias) in enumerate(layers or []):
+        seen += ordered_map(partial(examples, layers=layers), range(len(seen), len(seen) + count))
+        layers = _train(network, *map(np.concatenate, zip(*seen, strict=True)), epochs=epochs)
+    arrays = {"sign_weights": weigh_signs(layers, scenes, range(len(seen), len(seen) + _SIGN_SCENES))}
+    for index, (weights, bias) in enumerate(layers):
         arrays |= {f"weights{index}": weights.astype(np.float16), f"bias{index}": bias}
     return arrays
+
+
+def _scenes(face_model: FaceModel) -> Scenes:
+    """Numbered crops and cluttered frames, each with its true pose, or None if it has no face."""
+    settings = Settings(pitch=60, occlusion=0.4, enrolment=False)
+    crops = Simulator(face_model, settings, _SEED)
+    rooms = Simulator(face_model, replace(settings, frame=(320, 280), focal=330, clutter=6), _SEED + 1)
+
+    def scene(index: int) -> tuple[Scan, np.ndarray | None]:
+        kind, person = index // 4 % 10, index // 4
+        if kind < 3:
+            return (rooms if kind else crops).faceless(index), None
+        simulated = (rooms if kind == 3 else crops).scan(person, index % 4)
+        return simulated.scan, simulated.pose
+
+    return scene
 
 
 def _train(network: keras.Model, *examples: np.ndarray, epochs: int) -> Layers:
@@ -76,7 +87,7 @@ def _loss(targets: Any, outputs: Any) -> Any:
 
 
 def _examples(
-    scan: Scan, pose: np.ndarray | None, layers: Layers | None, rng: np.random.Generator
+    scan: Scan, pose: np.ndarray | None, layers: Layers, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Patches of one scene as int8, with what the network should say of each."""
     assert scan.depth is not None and scan.camera is not None
@@ -87,13 +98,15 @@ def _examples(
         depth = np.where(outside, np.float32(np.nan), depth)
     if pose is not None and rng.random() < 0.04:  # A shell seen from behind is no face.
         depth, pose = np.float32(-2 * pose[2, 3] + 100) - depth, None
+    if pose is None and rng.random() < 0.3:  # The search turns frames too.
+        depth = np.ascontiguousarray(depth.T if rng.random() < 0.6 else depth[::-1])
     clean = denoise(depth)
     candidates = rng.permutation(find_candidates(clean, camera))
     nose = np.full(3, 1e6) if pose is None else pose[:3, 3]
     distances = np.linalg.norm(candidates - nose, axis=1)
     others = candidates[distances > _FAR][: (2 if pose is None else 1) * _EACH]
     centres = others + rng.normal(0, 14, others.shape) * (rng.random((len(others), 1)) < 0.5)
-    pointed = np.empty((0, 3)) if layers is None else follow(layers, clean, camera, candidates)[0]
+    pointed = follow(layers, clean, camera, candidates)[0] if layers else np.empty((0, 3))
     misses = np.linalg.norm(pointed - nose, axis=1)
     fooled = pointed[misses > _NEAR + 15][:_EACH]
     centres = np.vstack([centres, fooled + rng.normal(0, 3, fooled.shape)])

@@ -48,6 +48,7 @@ def learn_template(model: FaceModel) -> dict[str, np.ndarray]:
         "identity": identity[:_IDENTITY_MODES].astype(np.float16),
         "expression": expression[:_EXPRESSION_MODES].astype(np.float16),
         "expression_examples": examples.astype(np.float16),
+        "relief": _relief(points, normals, areas).astype(np.float32),
         "radius": np.where(np.isnan(outline), np.nan, radius).astype(np.float32),
         "landmarks": mean[model.landmarks].astype(np.float32),
     }
@@ -98,6 +99,14 @@ def _bumps(points: np.ndarray, width: float, height: float) -> np.ndarray:
         height**2 * (closeness(points) + 0.7 * closeness(points * [-1, 1, 1])) / 1.3
     )
     return (vectors[:, -200:] * np.sqrt(np.maximum(values[-200:], 0))).T
+
+
+def _relief(points: np.ndarray, normals: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    """Taking out the blur of the heights too leaves a plain bulge with none."""
+    blur = np.exp(-0.5 * np.sum((points[:, None] - points) ** 2, axis=2) / 12**2) * areas
+    blur /= blur.sum(axis=1, keepdims=True)
+    heights = np.einsum("vi,vi->v", points - blur @ points, normals)
+    return heights - blur @ blur @ heights
 
 
 def _principal(
