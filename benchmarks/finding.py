@@ -14,7 +14,6 @@ from lbp3d.face import cylinder
 from lbp3d.face.fit import fit_template
 from lbp3d.face.locate import denoise
 from lbp3d.face.repair import unwrap
-from lbp3d.geometry.raster import rasterize
 from lbp3d.geometry.rotation import angle_between
 from lbp3d.parallel import ordered_map
 from lbp3d.synthetic import FaceModel, Settings, Simulator
@@ -48,41 +47,47 @@ def finding_rows(model, count):
     yield "No face", count, f"{np.mean(list(false)):.1%} yield a face"
 
 
-def error(radius, pose, simulated):
-    """The distance of each cell from the true skin, along the skin's normal."""
-    to_face = np.linalg.inv(pose) @ simulated.pose
-    cells = cylinder.to_cells(simulated.head.points @ to_face[:3, :3].T + to_face[:3, 3])
-    truth = -rasterize(cells, simulated.head.triangles, cylinder.SHAPE)[..., 0]
-    down, across = np.gradient(truth, cylinder.CELL_HEIGHT, cylinder.CELL_ANGLE)
-    return (radius - truth) / np.sqrt(1 + down**2 + (across / truth) ** 2)
+def unwrapped(depth, simulated, face):
+    """A depth image on the grid of `face`, with no repair."""
+    camera = simulated.scan.camera
+    fit = fit_template(denoise(simulated.scan.depth), camera, face.pose)._replace(pose=face.pose)
+    scan = unwrap(depth, camera, fit)
+    return np.where(np.isnan(scan.fitted), np.nan, scan.radius)
 
 
 def clip_errors(clip):
-    """Mean square errors of the first frame as it came, repaired, and fused with the rest."""
-    first = clip[0]
+    """Mean square errors of a clip's best frame as it came, repaired, and fused with the rest."""
     faces = [lbp3d.normalize(frame.scan, pose=frame.pose) for frame in clip]
-    fit = fit_template(denoise(first.scan.depth), first.scan.camera, first.pose)
-    raw = unwrap(first.scan.depth, first.scan.camera, fit)
-    fused = lbp3d.fuse_frames(faces)
-    best = max(zip(faces, clip, strict=True), key=lambda pair: pair[0].quality)[1]
-    errors = [
-        error(np.where(np.isnan(raw.fitted), np.nan, raw.radius), fit.pose, first),
-        error(faces[0].radius, faces[0].pose, first),
-        error(fused.radius, fused.pose, best),
-    ]
-    return [np.nanmean(values**2) for values in errors]
+    face, frame = max(zip(faces, clip, strict=True), key=lambda pair: pair[0].quality)
+    # Hair is part of the true surface, but under a hand or paper only the bare skin is known.
+    truth = unwrapped(frame.bare_depth() if frame.occluded else frame.truth, frame, face)
+    down, across = np.gradient(truth, cylinder.CELL_HEIGHT, cylinder.CELL_ANGLE)
+    along_normal = 1 / np.sqrt(1 + down**2 + (across / truth) ** 2)
+    fused = np.where(np.isnan(face.radius), np.nan, lbp3d.fuse_frames(faces).radius)
+    radii = (unwrapped(frame.scan.depth, frame, face), face.radius, fused)
+    return [np.nanmean(((radius - truth) * along_normal) ** 2) for radius in radii]
+
+
+def with_jitter(frame, rng):
+    """The true depth with 3 mm of independent noise, and no other error."""
+    noisy = frame.truth + rng.normal(0, 3, frame.truth.shape).astype(np.float32)
+    return replace(frame, scan=replace(frame.scan, depth=noisy))
 
 
 def repair_rows(model, count):
-    for sensors in (("tof",), ("structured-light",), ("active-stereo",), Settings().sensors):
-        for occlusion in (0, 0.3):
-            settings = Settings(sensors, yaw=45, pitch=30, occlusion=occlusion, enrolment=False)
-            simulator = Simulator(model, settings, SEED)
-            errors = ordered_map(
-                lambda n, simulator=simulator: clip_errors(simulator.clip(n, 0, 5)), range(count)
-            )
-            name = sensors[0] if len(sensors) == 1 else "all"
-            yield name, f"{occlusion:.0%}", *(f"{value:.2f}" for value in np.sqrt(np.mean(list(errors), 0)))
+    plain = Settings(yaw=45, pitch=30, occlusion=0, glasses=0, enrolment=False)
+    cases = {name: replace(plain, sensors=(name,)) for name in ("tof", "structured-light", "active-stereo")}
+    cases = {
+        "3 mm of jitter": cases["tof"],
+        "all, a quarter occluded": replace(plain, occlusion=0.25),
+        **cases,
+    }
+    for name, settings in cases.items():
+        simulator, rng = Simulator(model, settings, SEED), np.random.default_rng(SEED)
+        clips = (simulator.clip(person, 0, 5) for person in range(count))
+        if "jitter" in name:
+            clips = ([with_jitter(frame, rng) for frame in clip] for clip in clips)
+        yield name, *(f"{value:.2f}" for value in np.sqrt(np.mean(list(ordered_map(clip_errors, clips)), 0)))
 
 
 if __name__ == "__main__":
@@ -92,5 +97,5 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     face_model = FaceModel.load(arguments.face_model)
     print_table(["Scenes", "Count", "Result"], finding_rows(face_model, arguments.scans))
-    header = ["Sensor", "Occluded", "RMS error as scanned, mm", "Repaired", "Five frames fused"]
+    header = ["Sensor", "RMS error as scanned, mm", "Repaired", "Five frames fused"]
     print_table(header, repair_rows(face_model, arguments.scans // 25))
