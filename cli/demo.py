@@ -11,7 +11,13 @@ from lbp3d.cli.options import PATH, overwrite_option
 
 @click.command()
 @click.option(
-    "-o", "--output", "folder", type=PATH, default="lbp3d-demo", show_default=True, help="The folder."
+    "-o",
+    "--output",
+    "folder",
+    type=PATH,
+    default="lbp3d-demo",
+    show_default=True,
+    help="The folder for the scans and results.",
 )
 @overwrite_option
 def command(folder: Path, overwrite: bool) -> None:
@@ -19,8 +25,10 @@ def command(folder: Path, overwrite: bool) -> None:
     from lbp3d import demo
 
     demo.copy_samples(folder, overwrite)
-    output.note(f"Enrolling {folder / 'gallery'}. The first run also compiles the kernels, once.")
+    output.note(f"Enrolling the people in {folder / 'gallery'}")
+    output.announce_compiling()
     gallery = demo.enroll_members(folder)
+    output.note(f"Identifying the scans in {folder / 'probes'} and {folder / 'strangers'}")
     visits = demo.receive_visitors(folder, gallery)
     output.table(
         [
@@ -28,7 +36,7 @@ def command(folder: Path, overwrite: bool) -> None:
                 visit.scan,
                 visit.truth or "a stranger",
                 visit.answer.identity or "unknown",
-                f"{visit.answer.score:.1f}",
+                f"{visit.answer.score:z.1f}",
             )
             for visit in visits
         ],

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import click
 
 from lbp3d.cli import options, output
-from lbp3d.cli.interrupts import stopping_at_once
 from lbp3d.errors import InputError
 from lbp3d.recipe import RECIPES
 
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
 @click.option("--expressions", is_flag=True, help="Add 6 views of each scan with simulated expressions.")
 @options.aligned_option
 @options.recipe_option
-@stopping_at_once()
 @options.reading_options
 @options.jobs_option
 @options.scheduler_option

@@ -1,9 +1,10 @@
+"""`lbp3d finetune`."""
+
 from pathlib import Path
 from typing import Any
 
 import click
 
-from lbp3d.cli.interrupts import stopping_at_once
 from lbp3d.cli.options import PATH
 from lbp3d.cli.training import report, training_options, watcher
 from lbp3d.models.options import TrainingOptions
@@ -15,7 +16,6 @@ from lbp3d.models.options import TrainingOptions
 )
 @training_options
 @click.option("--freeze", type=click.IntRange(0), metavar="N", help="Keep the first N layers as they are.")
-@stopping_at_once()
 def command(stores: tuple[Path, ...], path: Path, base: Path | None, as_json: bool, **options: Any) -> None:
     """Teach a trained model the people of one or more stores, with a new classifier.
 

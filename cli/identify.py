@@ -19,7 +19,14 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=PATH, metavar="SCAN...")
 @gallery_option(required=False)
-@click.option("--top", type=click.IntRange(1), default=5, show_default=True, metavar="N", help="Candidates.")
+@click.option(
+    "--top",
+    type=click.IntRange(1),
+    default=5,
+    show_default=True,
+    metavar="N",
+    help="How many candidates to list.",
+)
 @rate_option
 @click.option("--clip", is_flag=True, help="Fuse the frames that share a folder into one face.")
 @describer_options
@@ -67,7 +74,7 @@ def command(
                 record | {"candidates": [candidate._asdict() for candidate in answer.candidates]}
             )
         else:
-            ranked = ", ".join(f"{name} {score:.1f}" for name, score in answer.candidates)
+            ranked = ", ".join(f"{name} {score:z.1f}" for name, score in answer.candidates)
             output.say(
                 f"{scan}: {answer.identity or 'unknown'}  (threshold {answer.threshold:.1f}; {ranked})"
             )

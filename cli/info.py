@@ -30,7 +30,7 @@ def command(paths: tuple[Path, ...], reading: "Reading", as_json: bool) -> None:
     from lbp3d.pipeline import attempt
 
     failed = False
-    for path in paths:
+    for path in options.without_companions(paths):
         facts = attempt(partial(facts_about, reading=reading), path)
         if isinstance(facts, InputError):
             failed = True

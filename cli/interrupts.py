@@ -1,4 +1,4 @@
-"""Ctrl-C for commands whose work is safe from a kill."""
+"""Ctrl-C. Every command's work is safe from a kill, so it can be as abrupt as one."""
 
 import os
 import signal
@@ -8,15 +8,16 @@ from contextlib import contextmanager, suppress
 
 
 @contextmanager
-def stopping_at_once() -> Iterator[None]:
-    """Make Ctrl-C end the process without waiting for its threads. It also works as a decorator.
+def stopping_at_once(resumable: bool) -> Iterator[None]:
+    """Make Ctrl-C end the process without waiting for its threads.
 
     An orderly stop would wait for Numba to finish compiling, or print a traceback from inside it.
     """
+    advice = b" Run the same command to go on from here." if resumable else b""
 
     def stop(*_: object) -> None:
         with suppress(OSError):
-            os.write(2, b"\nStopped. Run the same command to go on from here.\n")
+            os.write(2, b"\nStopped.%b\n" % advice)
         os._exit(128 + signal.SIGINT)
 
     if threading.current_thread() is not threading.main_thread():

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from lbp3d import __version__
+from lbp3d.cli.interrupts import stopping_at_once
 from lbp3d.errors import InputError
 
 COMMANDS = {
@@ -25,6 +26,8 @@ COMMANDS = {
     "pack": "Pack an ICT-FaceKit checkout into a face model file.",
     "info": "Describe a dataset, scan, store, gallery or model.",
 }
+_SPELLINGS = {"enrol": "enroll"}
+_RESUMABLE = ("enroll", "extract", "train", "finetune", "reproduce", "synth")
 
 
 class _Commands(click.Group):
@@ -32,6 +35,7 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        name = _SPELLINGS.get(name, name)
         return import_module(f"lbp3d.cli.{name}").command if name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -52,5 +56,8 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="lbp3d")
-def main() -> None:
-    """Recognise faces from depth frames and 3D scans."""
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Recognise faces from depth frames and 3D scans. Start with `lbp3d demo`."""
+    name = str(context.invoked_subcommand)
+    context.with_resource(stopping_at_once(_SPELLINGS.get(name, name) in _RESUMABLE))

@@ -2,11 +2,13 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
+
+from lbp3d.cli.output import announce_compiling
 
 # Whether a path can be read is left to the readers: a missing input is exit status 1, not wrong usage.
 PATH = click.Path(path_type=Path, readable=False)
@@ -41,6 +43,14 @@ def _positive(_context: click.Context, _parameter: click.Parameter, value: float
     return value
 
 
+def without_companions(paths: Sequence[Path]) -> list[Path]:
+    """Drop the colour, camera and landmark files that a wildcard catches beside scans."""
+    from lbp3d.readers import scan_files
+
+    kept = set(scan_files(path for path in paths if path.is_file()))
+    return [path for path in paths if path in kept or not path.is_file()]
+
+
 def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add --camera, --depth-scale and --color, and pass them on as one argument, `reading`."""
 
@@ -66,6 +76,7 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
         if camera is not None:
             check_camera(camera)
+        announce_compiling()
         return command(*args, reading=Reading(camera, depth_scale, color), **rest)
 
     return with_reading

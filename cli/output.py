@@ -48,6 +48,26 @@ def finish(failed: object) -> None:
         raise click.exceptions.Exit(1)
 
 
+def announce_compiling() -> None:
+    """Explain the pause, on a terminal, if this command comes to a kernel that is not cached yet."""
+    if not sys.stderr.isatty():
+        return
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        is_due = True
+
+        def on_start(self, _event: object) -> None:
+            if self.is_due:
+                self.is_due = False
+                note("Compiling kernels for this machine. They are kept, so later runs start at once.")
+
+        def on_end(self, _event: object) -> None:
+            pass
+
+    click.get_current_context().with_resource(event.install_listener("numba:compile", Announcer()))
+
+
 def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()

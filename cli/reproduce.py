@@ -49,7 +49,13 @@ _NOT_FOR = dict.fromkeys(IDENTIFICATION, ("pairs", "color_model")) | {
 )
 @click.option("--epochs", type=_EPOCHS, metavar="N", help="Passes over the gallery.")
 @click.option("--pretrain-epochs", type=_EPOCHS, metavar="N", help="Passes over the pre-training set.")
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="[default: 0]")
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    metavar="N",
+    help="Seeds training and noise.  [default: 0]",
+)
 @click.option("--estimate", "estimate_only", is_flag=True, help="Say how long it will take, and stop.")
 @reading_options
 @jobs_option

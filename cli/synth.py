@@ -108,6 +108,7 @@ def command(
         settings = Settings(**{name: value for name, value in chosen.items() if value not in (None, ())})
     except InputError as error:
         raise click.UsageError(str(error)) from error
+    output.announce_compiling()
     simulation = Simulation(face_model.resolve(), settings, seed, scans)
     with output.progress_bar(people * scans, "Simulating") as advance:
         how: dict[str, Any] = {

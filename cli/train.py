@@ -1,16 +1,21 @@
+"""`lbp3d train`."""
+
 from pathlib import Path
 from typing import Any
 
 import click
 
-from lbp3d.cli.interrupts import stopping_at_once
 from lbp3d.cli.training import report, training_options, watcher
 from lbp3d.models.options import ARCHITECTURES, TrainingOptions
 
 
 @click.command("train")
 @click.option(
-    "--arch", "architecture", type=click.Choice(ARCHITECTURES), default="compact", help="[default: compact]"
+    "--arch",
+    "architecture",
+    type=click.Choice(ARCHITECTURES),
+    default="compact",
+    help="The network.  [default: compact]",
 )
 @training_options
 @click.option(
@@ -18,7 +23,6 @@ from lbp3d.models.options import ARCHITECTURES, TrainingOptions
     default=True,
     help="Start the deep network's depth stream from its colour stream.  [default: transfer]",
 )
-@stopping_at_once()
 def command(stores: tuple[Path, ...], path: Path, as_json: bool, **options: Any) -> None:
     """Train a model from scratch on one or more stores.
 

@@ -36,7 +36,11 @@ _OPTIONS = [
     click.option(
         "--learning-rate", type=click.FloatRange(1e-9, 10), metavar="RATE", help="The highest rate."
     ),
-    click.option("--augment", type=click.Choice(AUGMENTATIONS), help="[default: strong for small stores]"),
+    click.option(
+        "--augment",
+        type=click.Choice(AUGMENTATIONS),
+        help="How much to vary each image.  [default: strong for small stores]",
+    ),
     click.option(
         "--validation",
         type=click.FloatRange(0, 0.5),
@@ -51,7 +55,13 @@ _OPTIONS = [
         help="Keep no people in the model, or keep them.  [default: keep fewer than 1,000]",
     ),
     click.option("--separate-people", is_flag=True, help="One name in two stores is two people."),
-    click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="[default: 0]"),
+    click.option(
+        "--seed",
+        type=click.IntRange(0, 2**32 - 1),
+        default=0,
+        metavar="N",
+        help="Seeds the weights and batches.  [default: 0]",
+    ),
     click.option(
         "--resume", is_flag=True, help="Go on from the checkpoints, also to more epochs or streams."
     ),

@@ -6,25 +6,26 @@ from typing import Any
 import click
 
 from lbp3d.cli import output
-from lbp3d.cli.options import PATH, json_option
+from lbp3d.cli.options import PATH, json_option, without_companions
 from lbp3d.cli.recognition import describer_options, rate_option
 
 
 @click.command()
-@click.argument("first", type=PATH)
-@click.argument("second", type=PATH)
+@click.argument("paths", nargs=-1, required=True, type=PATH, metavar="SCAN SCAN")
 @rate_option
 @describer_options
 @json_option
-def command(
-    first: Path, second: Path, false_match_rate: float, options: dict[str, Any], as_json: bool
-) -> None:
+def command(paths: tuple[Path, ...], false_match_rate: float, options: dict[str, Any], as_json: bool) -> None:
     """Say whether two scans show the same person. The exit status is 0 for either answer."""
     from lbp3d.matching.verification import verify
 
-    answer = verify(first, second, false_match_rate=false_match_rate, **options)
+    # Two paths are tried whatever they are, so that the reader can say what is wrong with one.
+    scans = without_companions(paths) if len(paths) > 2 else list(paths)
+    if len(scans) != 2:
+        raise click.UsageError(f"Give two scans, not {len(scans)}.")
+    answer = verify(scans[0], scans[1], false_match_rate=false_match_rate, **options)
     if as_json:
-        output.json_line({"scans": [first, second], **answer._asdict()})
+        output.json_line({"scans": scans, **answer._asdict()})
     else:
         verdict = "same person" if answer.same else "different people"
-        output.say(f"{verdict}  (score {answer.score:.1f}, threshold {answer.threshold:.1f})")
+        output.say(f"{verdict}  (score {answer.score:z.1f}, threshold {answer.threshold:.1f})")

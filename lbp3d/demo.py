@@ -4,12 +4,15 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from lbp3d.errors import InputError
 from lbp3d.face.surface import Face
 from lbp3d.files import replacing
 from lbp3d.matching.gallery import Gallery
 from lbp3d.matching.matcher import Identification
 from lbp3d.readers import scan_files
+from lbp3d.recipe import RECIPES
 
 SAMPLES = Path(__file__).parent / "data" / "samples"
 GALLERY, PICTURE = "gallery.h5", "result.png"
@@ -69,15 +72,14 @@ def receive_visitors(folder: Path, gallery: Gallery) -> list[Visit]:
 
 def draw(visits: list[Visit], path: Path) -> None:
     """Each visitor's normalised face, with the answer."""
-    import numpy as np
     from matplotlib.colors import LightSource
     from matplotlib.figure import Figure
 
-    from lbp3d.recipe import RECIPES
-
     recipe, rows = RECIPES["deep"], -(-len(visits) // _COLUMNS)
     figure = Figure(figsize=(1.5 * _COLUMNS, 1.9 * rows + 0.5), layout="constrained")
-    figure.suptitle("Simulated visitors, and who lbp3d says they are")
+    figure.suptitle(
+        "Simulated visitors, each with an answer and a score: green is right, orange missed, red wrong"
+    )
     for place, visit in enumerate(visits, 1):
         axes = figure.add_subplot(rows, _COLUMNS, place)
         height = -visit.face.render(recipe).depth / recipe.mm_per_pixel
@@ -85,7 +87,7 @@ def draw(visits: list[Visit], path: Path) -> None:
         normals = np.dstack([-right, down, np.ones_like(height)]) / np.sqrt(1 + down**2 + right**2)[..., None]
         axes.imshow(normals @ LightSource(330, 60).direction, cmap="gray", vmin=0, vmax=1.1)
         color = "tab:green" if visit.is_right else "tab:red" if visit.answer.identity else "tab:orange"
-        axes.set_title(f"{visit.answer.identity or 'unknown'}  {visit.answer.score:.1f}", color=color)
+        axes.set_title(f"{visit.answer.identity or 'unknown'}  {visit.answer.score:z.1f}", color=color)
         axes.set(xticks=[], yticks=[], xlabel=f"truly {visit.truth or 'a stranger'}", frame_on=False)
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=90)
