@@ -53,7 +53,7 @@ def crowded(path: Path, members: lbp3d.Gallery, people: int, *, faces: bool) -> 
     Without `faces` the file is a fifth of the size. A search never reads them.
     """
     extras = lbp3d.Gallery(path.with_name("extras.h5"))
-    list(extras.enroll_many((scan.parent.name, scan) for scan in scan_files(SAMPLES / "strangers")))
+    extras.enroll_many((scan.parent.name, scan) for scan in scan_files(SAMPLES / "strangers"))
     table, rng = Table(members.path), np.random.default_rng(0)
     (real,), (pattern,) = table.blocks(), Table(extras.path).blocks()
     if not faces:
@@ -118,12 +118,11 @@ def adding_time(gallery: lbp3d.Gallery, frame: Path) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--people", type=int, default=100_000)
-    parser.add_argument("--data", help="not used: the bundled samples are enough")
     people = parser.parse_args().people
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         frames, members = full_frames(folder), lbp3d.Gallery(folder / "members.h5")
-        list(members.enroll_many((scan.parent.name, scan) for scan in scan_files(SAMPLES / "gallery")))
+        members.enroll_many((scan.parent.name, scan) for scan in scan_files(SAMPLES / "gallery"))
         usual = crowded(folder / "usual.h5", members, USUAL_PEOPLE, faces=True)
         print_table(
             (f"640×480 frames, {USUAL_PEOPLE} people", "Threads", "Names a second"),

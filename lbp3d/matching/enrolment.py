@@ -21,11 +21,12 @@ class Enrolment(NamedTuple):
 
 
 class Pending(NamedTuple):
-    """A scan on its way into a gallery."""
+    """A scan on its way into a gallery. It `replaces` what its person's file of the same path once held."""
 
     name: str
     source: str
     row: Columns
+    replaces: bool = True
 
 
 def is_enrolled(scan: Pending, saved: Table | Columns, kept: np.ndarray | bool = True) -> bool:
@@ -57,7 +58,7 @@ def admit(table: Table | None, scans: Sequence[Pending]) -> tuple[list[Enrolment
             outcomes.append(error)
             continue
         earlier = columns["shape_digest"] == scan.row["shape_digest"]
-        if scan.row["path_digest"][0]:
+        if scan.replaces and scan.row["path_digest"][0]:
             earlier |= columns["path_digest"] == scan.row["path_digest"]
         replaced = np.flatnonzero(earlier & kept)
         replaced = replaced[columns["name"][replaced] == scan.row["name"]]

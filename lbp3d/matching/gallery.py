@@ -1,10 +1,11 @@
 """People enrolled from a scan or more each, in one file."""
 
-from collections import Counter
+import os
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -21,12 +22,10 @@ from lbp3d.matching.features import COLOR, Enrolled, concatenate, take
 from lbp3d.matching.matcher import Identification, Matcher
 from lbp3d.matching.scoring import DEFAULT_FALSE_MATCH_RATE
 from lbp3d.matching.table import Columns, Table, write_table
-from lbp3d.matching.verification import verify
 from lbp3d.model import Model
 from lbp3d.parallel import ordered_map
 from lbp3d.pipeline import attempt
-
-__all__ = ["Gallery", "verify"]
+from lbp3d.readers import scan_files
 
 _SCANS_A_SAVE = (32, 1024)
 
@@ -79,16 +78,18 @@ class Gallery:
         return bool(self._stale(self._saved()))
 
     def enroll(self, name: str, scans: Shot | Iterable[Shot], *, clip: bool = False) -> list[Enrolment]:
-        """Add one or more scans of a person; with `clip`, fuse them into one face.
+        """Add one or more scans of a person, or their folder; with `clip`, fuse them into one face.
 
         If a scan cannot be used, the others are saved, and then its `InputError` is raised.
         """
         several = isinstance(scans, Iterable) and not isinstance(scans, str | np.ndarray)
         shots: list[Any] = list(scans) if several else [scans]  # type: ignore[arg-type]
+        if all(isinstance(shot, str | os.PathLike) for shot in shots):
+            shots = scan_files(shots)
         if not shots:
             raise InputError(f"no scans of {name!r}; give at least one")
         enrolments = []
-        for outcome in list(self.enroll_many((name, shot) for shot in ([shots] if clip else shots))):
+        for outcome in self.enroll_many((name, shot) for shot in ([shots] if clip else shots)):
             if isinstance(outcome, InputError):
                 raise outcome
             enrolments.append(outcome)
@@ -96,19 +97,29 @@ class Gallery:
 
     def enroll_many(
         self, scans: Iterable[tuple[str, Shot]], *, jobs: int | None = None
+    ) -> list[Enrolment | InputError]:
+        """Add (name, scan) pairs, saving as it goes. Returns what became of each."""
+        return list(self.enrolling(scans, jobs=jobs))
+
+    def enrolling(
+        self, scans: Iterable[tuple[str, Shot]], *, jobs: int | None = None
     ) -> Iterator[Enrolment | InputError]:
-        """Add (name, scan) pairs, saving as it goes. Yields what became of each, once that is saved."""
+        """`enroll_many` step by step: it works only while iterated, and yields each once it is saved."""
         self.describer.require_faces()
         self.update()
-        before = self._saved()
-        prepared = ordered_map(
-            lambda pair: attempt(partial(self._prepare, before, pair[0]), pair[1]), scans, jobs=jobs
-        )
-        # A save that replaces scans copies the file, so a large gallery is saved less often.
-        size = int(np.clip(len(before or ()) // 8, *_SCANS_A_SAVE))
-        while batch := list(islice(prepared, size)):
-            saved = iter(self._add([scan for scan in batch if isinstance(scan, Pending)]))
-            yield from (next(saved) if isinstance(scan, Pending) else scan for scan in batch)
+        scans, given = tee(scans)
+        unchanged, updated = defaultdict(list), set()
+        for outcome, (_, shot) in zip(self._save_each(scans, jobs, replaces=True), given, strict=True):
+            if isinstance(outcome, Enrolment) and outcome.outcome == "unchanged":
+                unchanged[outcome.name].append(shot)
+            elif isinstance(outcome, Enrolment) and outcome.outcome == "updated":
+                updated.add(outcome.name)
+            yield outcome
+        # A scan that moved to a new file was replaced if another took its old one, and is still wanted.
+        moved = [(name, shot) for name in updated for shot in unchanged[name]]
+        for outcome in self._save_each(moved, jobs, replaces=False):
+            if isinstance(outcome, InputError):
+                raise outcome
 
     def identify(
         self, scan: Shot, *, top: int = 5, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
@@ -195,9 +206,21 @@ class Gallery:
             raise hdf5.damaged(self.path, "gallery", "it holds no features")
         return Enrolled(hdf5.read_texts(names), labels, features)
 
-    def _prepare(self, before: Table | None, name: str, shot: Shot) -> Pending | Enrolment:
+    def _save_each(
+        self, scans: Iterable[tuple[str, Shot]], jobs: int | None, *, replaces: bool
+    ) -> Iterator[Enrolment | InputError]:
+        before = self._saved()
+        prepare = partial(self._prepare, before, replaces)
+        prepared = ordered_map(lambda pair: attempt(partial(prepare, pair[0]), pair[1]), scans, jobs=jobs)
+        # A save that replaces scans copies the file, so a large gallery is saved less often.
+        size = int(np.clip(len(before or ()) // 8, *_SCANS_A_SAVE))
+        while batch := list(islice(prepared, size)):
+            saved = iter(self._add([scan for scan in batch if isinstance(scan, Pending)]))
+            yield from (next(saved) if isinstance(scan, Pending) else scan for scan in batch)
+
+    def _prepare(self, before: Table | None, replaces: bool, name: str, shot: Shot) -> Pending | Enrolment:
         scans = self.describer.read(shot)
-        scan = Pending(rows.clean_name(name), shot_name(shot), rows.identity_row(name, shot, scans))
+        scan = Pending(rows.clean_name(name), shot_name(shot), rows.identity_row(name, shot, scans), replaces)
         if not self.describer.color:
             scan.row["color_digest"][0] = b""
         if before and is_enrolled(scan, before):

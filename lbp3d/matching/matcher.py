@@ -15,15 +15,12 @@ if TYPE_CHECKING:
     from lbp3d.matching.shortlist import Index
     from lbp3d.model import Model
 
-__all__ = ["Candidate", "Identification", "Matcher", "Scores"]
-
 # Two people who both pass the threshold, and are closer than this, are too alike to choose between.
 _AMBIGUITY = 0.25
 _BLOCK = 256
-# A search of more scans re-checks only the best few, beside a sample that shows how strangers score.
-_SHORTLIST_ABOVE = 128
-_SHORTLIST = 48
-_SAMPLE = 48
+# A search of more scans than these re-checks only the best, beside a sample that shows how strangers score.
+# A small sample would make every score more cautious than a full comparison's.
+_SHORTLIST, _SAMPLE = 128, 384
 
 
 class Candidate(NamedTuple):
@@ -93,27 +90,27 @@ class Matcher:
     def _search(self, probe: Features, top: int) -> tuple[np.ndarray, Scores]:
         """At least `top` people, and their scores."""
         labels, people = self.enrolled.labels, len(self.enrolled.names)
-        if self._index is None or top >= people > _SAMPLE:
-            return np.arange(people), self.scores(probe)
-        sample = self._first_scans[np.linspace(0, people - 1, max(_SAMPLE, top)).astype(int)]
-        rows = np.union1d(sample, self._index.nearest(probe, min(max(_SHORTLIST, top), len(labels))))
-        scores = fuse(
-            self.scoring, probe, take(self.enrolled.features, rows), labels[rows], np.isin(rows, sample)
-        )
-        return np.unique(labels[rows]), _by_person(scores, labels[rows])
+        if top <= _SHORTLIST and self._index is not None:
+            rows = np.union1d(self._sample, self._index.nearest(probe, _SHORTLIST))
+            # A few people with very many scans can crowd the others out.
+            if len(found := np.unique(labels[rows])) >= min(max(top, 2), people):
+                features, typical = take(self.enrolled.features, rows), np.isin(rows, self._sample)
+                scores = fuse(self.scoring, probe, features, labels[rows], typical)
+                return found, _by_person(scores, labels[rows])
+        return np.arange(people), self.scores(probe)
 
     @cached_property
     def _index(self) -> "Index | None":
         networks = [name for name in streams_of(self.enrolled.features) if name not in (GEOMETRY, COLOR)]
-        if not networks or len(self.enrolled.labels) <= _SHORTLIST_ABOVE:
+        if not networks or len(self.enrolled.labels) <= _SHORTLIST + _SAMPLE:
             return None
         from lbp3d.matching.shortlist import Index
 
         return Index(self.enrolled.features, {name: self.scoring.stream(name).weight for name in networks})
 
     @cached_property
-    def _first_scans(self) -> np.ndarray:
-        return np.unique(self.enrolled.labels, return_index=True)[1]
+    def _sample(self) -> np.ndarray:
+        return np.random.default_rng(0).choice(len(self.enrolled.labels), _SAMPLE, replace=False)
 
 
 def _by_person(scores: Scores, labels: np.ndarray) -> Scores:

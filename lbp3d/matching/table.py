@@ -36,7 +36,7 @@ class Table:
         self._checked: set[str] = set()
 
     def _open(self) -> bool:
-        """False if another file took this one's place meanwhile."""
+        """False if the file changed meanwhile."""
         with hdf5.open_checked(self.path, KIND, VERSION) as file, self.path.open("rb") as raw:
             self._identity = _identity(raw.fileno())
             if _identity(file.id.get_vfd_handle()) != self._identity:
@@ -152,12 +152,13 @@ def write_table(path: Path, blocks: Iterable[Columns], rows: int, attributes: Ma
         file["count"] = np.array(count, "<i8")
 
 
-def _identity(file: Path | int) -> tuple[int, int] | None:
+def _identity(file: Path | int) -> tuple[int, ...] | None:
+    """A backup that is copied over a file keeps its inode, so the size and time count too."""
     try:
         status = os.stat(file)  # noqa: PTH116, since it may be a descriptor
     except FileNotFoundError:
         return None
-    return status.st_dev, status.st_ino
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _mapped(dataset: h5py.Dataset, contents: mmap.mmap) -> np.ndarray:

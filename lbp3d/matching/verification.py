@@ -7,7 +7,8 @@ import numpy as np
 from lbp3d.files import PathLike
 from lbp3d.matching.describer import Describer, Shot
 from lbp3d.matching.features import Enrolled
-from lbp3d.matching.matcher import Matcher, Scores
+from lbp3d.matching.fusion import Scores
+from lbp3d.matching.matcher import Matcher
 from lbp3d.matching.scoring import DEFAULT_FALSE_MATCH_RATE
 from lbp3d.model import Model
 

@@ -70,6 +70,8 @@ def test_the_gallery_comes_first_or_after_g(gallery):
         ("identify {scan} {scan} -g {gallery} -m missing.h5", "no such file"),
         ("gallery list missing.h5", "no such gallery"),
         ("enroll {scan} -g {gallery}", "--name"),
+        ("enroll {scan.parent} -g {gallery}", "--name"),
+        ("enroll {scan.parent.parent.parent} -g {gallery}", "gallery, probes, strangers"),
         ("verify {scan} missing.png", "missing.png"),
         ("calibrate . -o {gallery}", "already exists"),
     ],

@@ -1,7 +1,6 @@
 import shutil
 import stat
 from dataclasses import replace
-from pathlib import Path
 from types import SimpleNamespace
 
 import h5py
@@ -73,6 +72,32 @@ def test_a_changed_file_replaces_its_scan_but_not_another_persons(gallery, front
     ]
 
 
+def test_scans_that_move_up_for_a_new_one_are_all_kept(gallery, fronts, loose):
+    files = [loose.with_name(f"{number}.png") for number in range(3)]
+    for file, name in zip(files, ["eva", "finn"], strict=False):
+        shutil.copy(fronts[name], file)
+    gallery.enroll("x", files[:2])
+    for file, name in zip(files, ["gia", "eva", "finn"], strict=True):
+        shutil.copy(fronts[name], file)
+    assert outcomes(gallery.enroll("x", files)) == ["updated", "unchanged", "unchanged"]
+    assert gallery.scan_counts["x"] == 3
+    assert outcomes(gallery.enroll("x", files)) == ["unchanged"] * 3
+
+
+def test_a_folder_and_a_glob_stand_for_their_scans(gallery, samples):
+    assert outcomes(gallery.enroll("eva", samples / "probes/eva")) == ["added"] * 3
+    assert outcomes(gallery.enroll("eva", samples.glob("probes/eva/*.png"))) == ["unchanged"] * 3
+
+
+def test_a_backup_copied_over_the_file_is_noticed(gallery, faces):
+    backup = gallery.path.read_bytes()
+    gallery.remove("ada")
+    gallery.enroll("eva", faces["eva"])
+    assert gallery.identify(faces["eva"]).identity == "eva"
+    gallery.path.write_bytes(backup)
+    assert [gallery.identify(faces[name]).identity for name in ("ada", "eva")] == ["ada", None]
+
+
 def test_a_clip_is_one_face(gallery, samples):
     frames = sorted(samples.glob("probes/eva/?.png"))
     gallery.enroll("eva", frames, clip=True)
@@ -135,7 +160,7 @@ def test_unusable_names_are_refused(gallery, faces, name):
 def test_another_model_embeds_the_saved_faces_again(gallery, model, faces, tmp_path):
     other = replace(model, recipe=replace(model.recipe, centre_y=model.recipe.centre_y + 8))
     fresh = Gallery(tmp_path / "fresh.h5", other)
-    list(fresh.enroll_many((name, faces[name]) for name in gallery))
+    fresh.enroll_many((name, faces[name]) for name in gallery)
     before, moved = gallery.path.read_bytes(), Gallery(gallery.path, other)
     expected = pytest.approx(dict(fresh.identify(faces["eva"]).candidates), abs=1e-3)
     assert dict(moved.identify(faces["eva"]).candidates) == expected
@@ -173,15 +198,9 @@ def test_verify_is_symmetric(model, fronts, samples):
     assert not lbp3d.verify(fronts["ben"], probe, model)
 
 
-def test_format_1_still_opens(model, fronts):
-    gallery = Gallery(Path(__file__).with_name("gallery-1.h5"), model)
-    assert gallery.names == ["ada", "ben"]
-    assert gallery.identify(fronts["ben"]).identity == "ben"
-
-
 def test_another_colour_embedder_describes_the_saved_colour_again(tmp_path, model, faces):
     path = tmp_path / "colour.h5"
-    list(Gallery(path, model, color=True).enroll_many(faces.items()))
+    Gallery(path, model, color=True).enroll_many(faces.items())
     pixels = SimpleNamespace(
         recipe=model.recipe, fingerprint="pixels", embed=lambda color: unit(color[::8, ::8].ravel() - 100.0)
     )

@@ -159,8 +159,19 @@ def test_the_shortlist_finds_whom_the_full_search_finds(scoring, top):
         probe = take(features, [2 * person + 1])
         answer, full = matcher.identify(probe, top=top), matcher.scores(probe).fused[0]
         assert answer.identity == f"p{person}" == f"p{full.argmax()}"
-        assert answer.score == pytest.approx(full.max(), rel=0.2)
+        assert answer.score == pytest.approx(full.max(), rel=0.1)
         assert len(answer.candidates) == min(top, 1500)
+
+
+@pytest.mark.parametrize("people, scans", [(700, 1), (20, 40)])
+def test_the_shortlist_decides_as_the_full_search_does(scoring, people, scans):
+    features, labels = draw(people + 50, scans=scans + 1, noise=1.6)
+    is_probe = np.arange(len(labels)) % (scans + 1) == 0
+    known = ~is_probe & (labels < people)
+    enrolled = Enrolled(list(map(str, range(people))), labels[known], take(features, known))
+    matcher, probes = Matcher(SimpleNamespace(scoring=scoring), enrolled), np.flatnonzero(is_probe)[-200:]
+    named = [int(matcher.identify(take(features, [row])).identity or -1) for row in probes]
+    assert np.mean(named == matcher.decide(matcher.scores(take(features, probes)))) > 0.95
 
 
 def test_a_person_scores_as_their_best_scan(scoring):
