@@ -1,7 +1,7 @@
 """A trained model: one HDF5 file with a network for each stream, their recipe, fusion and classes."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,10 +12,10 @@ import numpy as np
 
 from lbp3d import hdf5
 from lbp3d.errors import InputError
-from lbp3d.face.surface import FaceImage
+from lbp3d.face.surface import FACE_RECORD, FaceImage
 from lbp3d.files import PathLike
 from lbp3d.limits import MAX_MODEL_IMAGE_SIDE
-from lbp3d.matching.features import Enrolled
+from lbp3d.matching.features import Enrolled, code_fingerprint, describe_records, unit
 from lbp3d.matching.scoring import Scoring
 from lbp3d.recipe import Recipe
 from lbp3d.runtime import Network
@@ -78,10 +78,7 @@ class Model:
 
     def embed(self, images: FaceImage) -> dict[str, np.ndarray]:
         """Unit float32 features (N, D) of stacked images, for each stream that the images allow."""
-        return {
-            stream: outputs / np.maximum(np.linalg.norm(outputs, axis=1, keepdims=True), np.float32(1e-12))
-            for stream, outputs in self._outputs(images).items()
-        }
+        return {stream: unit(outputs) for stream, outputs in self._outputs(images).items()}
 
     def class_scores(self, images: FaceImage) -> dict[str, np.ndarray]:
         """Each stream's softmax scores (N, people) of stacked images, in the order of `classes.names`."""
@@ -109,11 +106,14 @@ class Model:
 
     @classmethod
     def load(cls, path: PathLike | None = None) -> "Model":
-        """Read a model file; with no path, the bundled model."""
+        """Read a model file; with no path, the bundled model.
+
+        If other code described its people, they are described again from their faces.
+        """
         path = BUNDLED if path is None else path
         with hdf5.open_checked(path, KIND, VERSION) as file:
             arrays = {name: _read(group) for name, group in file.items()}
-            if file.attrs.get("crc32", _checksum(arrays)) != _checksum(arrays):
+            if file.attrs["crc32"] != _checksum(arrays):
                 raise hdf5.damaged(path, KIND, "it fails its checksum")
             model = cls(
                 Recipe.from_json(hdf5.get_text(file, "recipe")),
@@ -123,14 +123,17 @@ class Model:
                 source=str(path),
             )
             if classes := arrays.get("classes"):
-                model.classes = Enrolled(
-                    hdf5.read_texts(classes["names"]), classes["labels"], classes["features"]
-                )
+                names = hdf5.read_texts(classes["names"])
+                model.classes = Enrolled(names, classes["labels"], classes["features"], classes.get("faces"))
                 model.classifiers = {
                     name: Classifier(**layer) for name, layer in classes["classifiers"].items()
                 }
             if not model._is_consistent():
                 raise hdf5.damaged(path, KIND, "its parts disagree")
+            known = model.classes
+            if not known or known.faces is None or hdf5.get_text(file, "described_by") == code_fingerprint():
+                return model
+        model.classes = replace(known, features=known.features | describe_records(model, known.faces))
         return model
 
     def save(self, path: PathLike) -> None:
@@ -146,8 +149,11 @@ class Model:
                 "features": self.classes.features,
                 "classifiers": {stream: layer._asdict() for stream, layer in self.classifiers.items()},
             }
+            if self.classes.faces is not None:
+                arrays["classes"]["faces"] = self.classes.faces
         with hdf5.create(path, KIND, VERSION, private=self.classes is not None) as file:
             hdf5.set_texts(file, recipe=self.recipe.to_json(), architecture=self.architecture)
+            hdf5.set_texts(file, described_by=code_fingerprint())
             file.attrs["crc32"] = _checksum(arrays)
             _write(file, arrays)
 
@@ -156,11 +162,12 @@ class Model:
             return False
         if self.classes is None:
             return True
-        names, labels = self.classes.names, self.classes.labels
+        names, labels, faces = self.classes.names, self.classes.labels, self.classes.faces
         return (
             labels.dtype.kind in "iu"
             and np.array_equal(np.unique(labels), np.arange(len(names)))
             and all(len(rows) == len(labels) for rows in self.classes.features.values())
+            and (faces is None or (faces.dtype, faces.shape) == (FACE_RECORD, labels.shape))
             and all(
                 layer.kernel.shape[1:] == layer.bias.shape == (len(names),)
                 for layer in self.classifiers.values()

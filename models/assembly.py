@@ -6,52 +6,72 @@ import numpy as np
 
 from lbp3d.face.surface import FaceImage
 from lbp3d.matching.calibration import fit_scoring
-from lbp3d.matching.features import COLOR, COLOR_KIND, Enrolled, Features, color_kind, concatenate, describe
-from lbp3d.matching.scoring import Scoring
-from lbp3d.model import BUNDLED, Model
+from lbp3d.matching.features import (
+    COLOR,
+    COLOR_KIND,
+    Enrolled,
+    Features,
+    color_kind,
+    concatenate,
+    describe,
+    describe_records,
+)
+from lbp3d.model import Model
 from lbp3d.models.corpus import Corpus, Split
 from lbp3d.models.options import TrainingOptions
 from lbp3d.parallel import ordered_map
 
 _SCANS_AT_ONCE = 64
+# A network keeps its calibration while its embeddings keep this mean cosine with those of its start.
+_STILL_ALIKE = 0.9
 
 
 def assemble(
     model: Model, corpus: Corpus, parts: Split, base: Model | None, options: TrainingOptions
 ) -> Model:
     # A scan can be matched only if its store serves every network.
-    complete = np.all([corpus.shows(stream) for stream in model.networks], axis=0)
-    held_out = parts.held_out[complete[parts.held_out]]
-    if parts.by_person and len(held_out) == len(parts.held_out):
-        scoring = fit_scoring(_features(model, corpus, held_out, options.jobs), corpus.labels[held_out])
-    elif base and base.architecture == "compact":
-        scoring = base.scoring  # Fine-tuning moves this network little, so its calibration stands.
+    complete = np.flatnonzero(np.all([corpus.shows(stream) for stream in model.networks], axis=0))
+    if parts.by_person and np.isin(parts.held_out, complete).all():
+        features, _ = _described(model, corpus, parts.held_out, options.jobs)
+        scoring = fit_scoring(features, corpus.labels[parts.held_out])
+    elif base and _moved_little(model, base, corpus, np.intersect1d(corpus.first_views, complete)):
+        scoring = base.scoring
     else:
-        scoring = (Model.load().scoring if BUNDLED.exists() else Scoring()).for_new_networks(model.networks)
+        scoring = Model.load().scoring.for_new_networks(model.networks)
     if options.embedding_only:
         return replace(model, scoring=scoring)
-    features = _features(model, corpus, corpus.first_views, options.jobs)
-    return replace(
-        model, scoring=scoring, classes=Enrolled(corpus.names, corpus.labels[corpus.first_views], features)
-    )
+    features, faces = _described(model, corpus, corpus.first_views, options.jobs)
+    classes = Enrolled(corpus.names, corpus.labels[corpus.first_views], features, faces)
+    return replace(model, scoring=scoring, classes=classes)
 
 
-def _features(model: Model, corpus: Corpus, views: np.ndarray, jobs: int | None) -> Features:
-    """What enrolment would keep of these frontal views' scans."""
-    geometry_alone = replace(model, networks={})
+def _moved_little(model: Model, base: Model, corpus: Corpus, views: np.ndarray) -> bool:
+    if not len(views) or not model.networks.keys() <= base.networks.keys():
+        return False
+    images = corpus.images(views[:: -(-len(views) // _SCANS_AT_ONCE)], color=COLOR in model.networks)
+    before, after = base.embed(images), model.embed(images)
+    return all(np.sum(before[name] * after[name], axis=1).mean() >= _STILL_ALIKE for name in after)
 
+
+def _described(
+    model: Model, corpus: Corpus, views: np.ndarray, jobs: int | None
+) -> tuple[Features, np.ndarray | None]:
+    """What enrolment would keep of these frontal views' scans: their features, and their faces."""
+    faces = corpus.faces(views)
+    if faces is None:
+        return _of_images(model, corpus, views, jobs), None
+    features = describe_records(model, faces, jobs)
+    if COLOR in model.networks:  # Saved faces have no colour, but the stored images do.
+        features |= _of_images(replace(model, networks={COLOR: model.networks[COLOR]}), corpus, views, jobs)
+        features[COLOR_KIND] = np.full((len(views), 1), color_kind(model, None), np.uint32)
+    return features, faces
+
+
+def _of_images(model: Model, corpus: Corpus, views: np.ndarray, jobs: int | None) -> Features:
     def of_some(views: np.ndarray) -> Features:
         stacks = corpus.images(views, color=COLOR in model.networks)
         images = [FaceImage._make(s if s is None else s[n] for s in stacks) for n in range(len(views))]
-        features = describe(model, images)
-        if all(store.has_faces for store in corpus.stores):
-            faces = [
-                face for store, rows in corpus.by_store(views) for face in store.faces(store.scans[rows])
-            ]
-            features |= describe(geometry_alone, faces)
-            if COLOR in features:  # Without this note, a probe's colour is taken for another kind.
-                features[COLOR_KIND] = np.full((len(views), 1), color_kind(model, None), np.uint32)
-        return features
+        return describe(model, images)
 
     parts = np.split(views, range(_SCANS_AT_ONCE, len(views), _SCANS_AT_ONCE))
     return concatenate(list(ordered_map(of_some, parts, jobs=jobs)))

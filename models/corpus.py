@@ -67,6 +67,14 @@ class Corpus:
         for number in np.unique(self._store_of[views]):
             yield self.stores[number], self._row_of[views[self._store_of[views] == number]]
 
+    def faces(self, views: np.ndarray) -> np.ndarray | None:
+        """The saved face of each of these ascending views' scans; None unless every store keeps faces."""
+        if not all(store.has_faces for store in self.stores):
+            return None
+        return np.concatenate(
+            [store.array("faces")[store.scans[rows]] for store, rows in self.by_store(views)]
+        )
+
     def images(self, views: np.ndarray, color: bool = False) -> FaceImage:
         if len(self.stores) == 1:
             return self.stores[0].images(views, color=color)

@@ -73,12 +73,16 @@ def _run(
     corpus = Corpus([Store(path) for path in paths], options.separate_people)
     _check(corpus, output, base)
     streams = _streams(corpus, options, base)
+    # A colour set trained beside a depth set has people whom only some of the streams know.
+    partly_known = not all(corpus.shows(stream).all() for stream in streams)
+    if partly_known and options.embedding_only is False:
+        raise InputError(f"{corpus.name}: not every store serves every stream; leave out --classes")
     if options.embedding_only is None:
-        # A colour set trained beside a depth set has people whom only some of the streams know.
-        partly_known = not all(corpus.shows(stream).all() for stream in streams)
         options = replace(options, embedding_only=len(corpus.names) >= EMBEDDING_ONLY_FROM or partly_known)
     parts = split(corpus, options.validation, bool(options.embedding_only), options.seed)
     _introduce(corpus, parts, options, watcher)
+    if base and base.architecture == "compact" and options.learning_rate is None:
+        parts = _without_turned_views(corpus, parts, watcher)
 
     run = Run(corpus, parts, options, watcher, base is not None, output, folder)
     networks: dict[str, bytes] = {}
@@ -102,6 +106,8 @@ def _check(corpus: Corpus, output: Path, base: Model | None) -> None:
     if base and base.recipe != corpus.recipe:
         name = next((name for name, recipe in RECIPES.items() if recipe == base.recipe), None)
         remedy = f"extract it with --recipe {name}" if name else "extract it as that model's stores were"
+        if corpus.recipe.aligned and not base.recipe.aligned:
+            remedy = "extract it without --aligned, or use `train`"
         raise InputError(f"{corpus.name}: made with another recipe than {base.source}; {remedy}")
     for store in corpus.stores:
         if output.exists() and output.samefile(store.path):
@@ -135,6 +141,14 @@ def _starting_networks(base: Model) -> dict[str, bytes]:
     if base.architecture == "deep" and "color" in base.networks:
         return {"depth": base.networks["color"]} | base.networks
     return base.networks
+
+
+def _without_turned_views(corpus: Corpus, parts: Split, watcher: Watcher) -> Split:
+    """Every probe is turned to the front, so a gentle run would waste its few steps on turned views."""
+    turned = np.concatenate([store.rotations for store in corpus.stores]).any(axis=1)
+    if turned.any():
+        watcher.note("Fine-tuning on the frontal views; with --learning-rate it takes the turned ones too")
+    return parts._replace(training=parts.training[~turned[parts.training]])
 
 
 def _introduce(corpus: Corpus, parts: Split, options: TrainingOptions, watcher: Watcher) -> None:

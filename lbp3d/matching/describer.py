@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from lbp3d import __version__
 from lbp3d.errors import InputError
 from lbp3d.face.surface import Face
 from lbp3d.files import PathLike
 from lbp3d.limits import MAX_CLIP_FRAMES
-from lbp3d.matching.features import Features, color_kind, describe, describe_color
+from lbp3d.matching.features import Features, code_fingerprint, color_kind, describe, describe_color
 from lbp3d.model import Model
 from lbp3d.pipeline import Reading, Source, load_face, load_image, source_name
 from lbp3d.scan import Scan
@@ -63,10 +62,10 @@ class Describer:
 
     @property
     def fingerprints(self) -> dict[str, str]:
-        """What must be equal for saved features to be reused. Geometry and colour features are code."""
-        made_by = {"model": f"{__version__} {self.model.fingerprint}"}
+        """What must be equal for saved features to be reused."""
+        made_by = {"model": f"{code_fingerprint()} {self.model.fingerprint}"}
         if self.color:
-            made_by["color"] = f"{__version__} {color_kind(self.model, self.embedder)}"
+            made_by["color"] = f"{code_fingerprint()} {color_kind(self.model, self.embedder)}"
         return made_by
 
     def require_faces(self) -> None:

@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
 import numpy as np
+
+from lbp3d import __version__
+from lbp3d.parallel import ordered_map
 
 if TYPE_CHECKING:
     from lbp3d.face.surface import Face, FaceImage
@@ -24,11 +29,26 @@ _BATCH = 32
 
 @dataclass(frozen=True, eq=False)
 class Enrolled:
-    """Known people: row i of each feature is a scan of `names[labels[i]]`."""
+    """Known people: row i of each feature is a scan of `names[labels[i]]`.
+
+    `faces` may hold each scan's `FACE_RECORD`, from which a later release can describe it again.
+    """
 
     names: Sequence[str]
     labels: np.ndarray
     features: Features
+    faces: np.ndarray | None = None
+
+
+@cache
+def code_fingerprint() -> str:
+    """Features are made by code as well as by a model, so those that other code saved are made again.
+
+    The geometry stream's files count beside the version, since it is learnt anew between releases too.
+    """
+    package = Path(__file__).parents[1]
+    files = (package / "data" / "template.npz", package / "matching" / "geometry.py")
+    return f"{__version__}+{crc32(b''.join(file.read_bytes() for file in files)):08x}"
 
 
 def streams_of(features: Features) -> list[str]:
@@ -58,6 +78,16 @@ def describe(
     """
     batches = (faces[start : start + _BATCH] for start in range(0, len(faces), _BATCH))
     return concatenate([_describe_batch(model, batch, color, embedder) for batch in batches])
+
+
+def describe_records(model: "Model", records: np.ndarray, jobs: int | None = None) -> Features:
+    """`describe`, for any number of faces as they are saved."""
+    from lbp3d.face.surface import Face
+
+    def of_batch(start: int) -> Features:
+        return describe(model, [Face.from_record(record) for record in records[start : start + _BATCH]])
+
+    return concatenate(list(ordered_map(of_batch, range(0, len(records), _BATCH), jobs=jobs)))
 
 
 def describe_color(model: "Model", faces: Sequence["Face"], embedder: Any = None) -> Features:

@@ -64,6 +64,22 @@ def test_finetuning_replaces_the_classifier_and_keeps_frozen_layers(trained, tmp
     assert any("one scan a person" in line for line in notes)
 
 
+def test_finetuning_the_bundled_model_keeps_its_scoring_until_the_networks_move_far(samples, tmp_path):
+    store, bundled = tmp_path / "store.h5", Model.load()
+    run("extract", samples / "gallery", "-o", store, "--rotate")
+    gentle, curves = finetune(store, tmp_path / "gentle.h5", options(epochs=1))
+    assert (gentle.scoring.witness, gentle.scoring.tail) == ("", bundled.scoring.tail)
+    assert curves["depth"][0]["accuracy"] > 0.9
+    assert len(Model.load(tmp_path / "gentle.h5").classes.faces) == 8
+    rough = finetune(store, tmp_path / "rough.h5", options(epochs=1, learning_rate=0.02)).model
+    assert rough.scoring.witness == "geometry"
+
+    scans = [samples / "probes/ada/1.png", samples / "strangers/ivy/1.png"]
+    result = run("identify", *scans, "-m", tmp_path / "gentle.h5", "--color", "--json")
+    assert [json.loads(line)["identity"] for line in result.stdout.splitlines()] == ["ada", None]
+    assert "depth alone" in result.stderr
+
+
 def test_many_people_give_an_embedding_with_scoring_fitted_on_held_out_people(tmp_path):
     store = write_store(tmp_path / "many.h5", people=250, scans=2)
     model, curves = train(store, tmp_path / "m.h5", options(embedding_only=True, validation=0.16, epochs=3))
@@ -88,6 +104,8 @@ def test_the_deep_network_carries_colour_over_to_depth_across_stores(small_store
     chosen = options(architecture="deep", streams=None, epochs=1, steps=1, batch_size=4, validation=0)
     model, _ = train([small_store, colored], tmp_path / "m.h5", chosen)
     assert (list(model.networks), model.classes) == (["color", "depth"], None)
+    with pytest.raises(InputError, match="--classes"):
+        train([small_store, colored], tmp_path / "classes.h5", replace(chosen, embedding_only=False))
     color, depth = kernels(model, "color"), kernels(model)
     color["conv1a/kernel"] = color["conv1a/kernel"].sum(1, keepdims=True)
     for name in color:
@@ -123,6 +141,7 @@ def test_bad_input_gets_one_line_and_leaves_nothing(trained, small_store, tmp_pa
     one_error(run("train", small_store, "-o", tmp_path), "is a folder")
     one_error(run("train", other, "-o", other, "--overwrite"), "is a store to train on")
     one_error(run("finetune", other, "-o", output, "--from", path), "other.h5", "another recipe")
+    one_error(run("finetune", small_store, "-o", output), "without --aligned")
     one_error(
         run("finetune", small_store, "-o", output, "--from", path, "--streams", "sigmoid"), "no sigmoid"
     )
