@@ -19,3 +19,5 @@ MAX_EMBEDDER_BYTES = 2**30  # of a user's ONNX colour embedder
 MAX_EMBEDDER_SIDE = 1024  # of the picture that it takes
 MAX_EMBEDDER_FEATURES = 8192  # of the vector that it gives
 MAX_MODEL_IMAGE_SIDE = 1024  # of the images that a model file may ask for
+MAX_VRML_WORDS = 200_000  # nodes and fields of a VRML file, apart from its lists of numbers
+MAX_FACE_MODEL_BYTES = 500_000_000  # of a morphable model, once expanded

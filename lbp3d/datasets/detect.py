@@ -1,8 +1,6 @@
 """From a path to a dataset: which layout it has, and who is in each file."""
 
-import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from lbp3d.datasets.dataset import Dataset, Entry, Skipped
@@ -11,7 +9,7 @@ from lbp3d.datasets.layouts import LAYOUTS, Layout
 from lbp3d.datasets.manifest import read_manifest
 from lbp3d.errors import InputError
 from lbp3d.files import PathLike
-from lbp3d.readers import is_scan_file
+from lbp3d.readers.folders import is_scan_file, walk
 
 _MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
 _ARRANGE = "arrange scans as FOLDER/<person>/<scan files>, or list them in a CSV manifest"
@@ -35,7 +33,9 @@ def open_dataset(path: PathLike) -> Dataset:
         return read_manifest(root / "manifest.csv")
 
     unreadable: list[Skipped] = []
-    files = dict(_walk(root, unreadable))
+    found = walk(root, lambda folder, reason: unreadable.append(Skipped(folder, reason)))
+    own_name = root.resolve().name
+    files = {file: f"{own_name if file.parent == root else file.parent.name}/{file.name}" for file in found}
     known = (_as_layout(root, files, layout) for layout in LAYOUTS)
     dataset = next(filter(None, known), None) or by_folder(root, list(files))
     dataset.skipped[:] = sorted(dataset.skipped + unreadable)
@@ -44,32 +44,6 @@ def open_dataset(path: PathLike) -> Dataset:
         cause = f" that can be used ({telling.path.name}: {telling.reason})" if telling else ""
         raise InputError(f"{root}: holds no scans{cause}; {_ARRANGE}")
     return dataset
-
-
-def _in_natural_order(name: str) -> list[str]:
-    """So that frame2 comes before frame10."""
-    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name]
-
-
-def _walk(root: Path, unreadable: list[Skipped]) -> Iterator[tuple[Path, str]]:
-    """Each file with its "folder/name". Links are followed, but no folder is entered twice."""
-
-    def note(error: OSError) -> None:
-        unreadable.append(Skipped(Path(error.filename), str(error.strerror).lower()))
-
-    seen = set()
-    for parent, folders, names in os.walk(root, onerror=note, followlinks=True):
-        folder = Path(parent)
-        if (real := folder.resolve()) in seen:
-            unreadable.append(Skipped(folder, "the same folder as one already listed"))
-            folders.clear()
-            continue
-        seen.add(real)
-        visible = (name for name in folders if not name.startswith((".", "__MACOSX")))
-        folders[:] = sorted(visible, key=_in_natural_order)
-        for name in sorted(names, key=_in_natural_order):
-            if not name.startswith("."):
-                yield folder / name, f"{real.name if folder == root else folder.name}/{name}"
 
 
 def _as_layout(root: Path, files: dict[Path, str], layout: Layout) -> Dataset | None:
@@ -102,8 +76,10 @@ def _as_layout(root: Path, files: dict[Path, str], layout: Layout) -> Dataset | 
 
 def _named_as_sorted(root: Path, entries: list[Entry]) -> list[Entry]:
     """Where someone has sorted a dataset's files into FOLDER/<person>/, their names for the people win."""
-    pairs = {(entry.path.parent, entry.person) for entry in entries}
+    places = [entry.path.parent.relative_to(root).parts for entry in entries]
+    if not all(place and entry.person not in place for place, entry in zip(places, entries, strict=True)):
+        return entries
+    named = [Entry(entry.path, place[0], entry.tags) for place, entry in zip(places, entries, strict=True)]
+    pairs = {(new.person, old.person) for new, old in zip(named, entries, strict=True)}
     folders, people = map(set, zip(*pairs, strict=True))
-    if len(pairs) == len(folders) == len(people) > 1 and all(folder.parent == root for folder in folders):
-        return [Entry(entry.path, entry.path.parent.name, entry.tags) for entry in entries]
-    return entries
+    return named if len(pairs) == len(folders) == len(people) > 1 else entries

@@ -48,9 +48,10 @@ def intrinsics_for(width: int, height: int, given: CameraLike | None, scan: Path
     if given is None:
         given = (scan and _file_above(scan)) or _BY_SIZE.get((width, height))
     if given is None:
+        remedy = "put a camera.json beside it, or pass --camera" if scan else "pass camera="
         raise Unusable(
-            f"the camera of this {width}×{height} frame is unknown; put a camera.json beside it, "
-            f"or pass --camera with {_HOW} such as kinect-v1 or realsense-d435"
+            f"the camera of this {width}×{height} frame is unknown; "
+            f"{remedy} with {_HOW} such as kinect-v1 or realsense-d435"
         )
     modes = _modes(given)
     for mode in sorted(modes, key=lambda mode: mode.size != (width, height)):

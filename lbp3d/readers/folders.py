@@ -1,10 +1,13 @@
-"""Telling scans from the other files that share their folders."""
+"""Walking folders, and telling scans from the other files in them."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
+
+from PIL.PngImagePlugin import PngImageFile
+from PIL.TiffImagePlugin import TiffImageFile
 
 from lbp3d.files import PathLike
 from lbp3d.readers.registry import PICTURES, format_of
@@ -13,9 +16,11 @@ _COMPANION = re.compile(
     r"\..*|~\$.*|thumbs\.db|desktop\.ini|.*\.color\.(png|jpe?g)|.*\.(json|ya?ml|md|log|mtl|lm2|lm3|cal)"
     r"|.*(_points(_txt|_obj)?|fiducial.*|_pose)\.(txt|bin)|.*_metadata\.csv"
 )
-_COLOR_WORD = re.compile(r"(?<![a-z])(rgb|colou?r|portrait|texture)(?![a-z])")
-_MESHES = (".bnt", ".obj", ".ply", ".wrl")
-_SMALLEST_TEXT_SCAN = 2048  # bytes; landmarks, poses and matrices are far smaller
+_COLOR_WORD = re.compile(r"(?<![a-z])(rgb|colou?r|portrait|textures?)(?![a-z])")
+_FRAME_OR_PICTURE: dict[str, Callable] = {".png": PngImageFile, ".tif": TiffImageFile, ".tiff": TiffImageFile}
+_MESHES = (".bnt", ".obj", ".ply", ".wrl", ".vrml", ".wrz", ".off", ".stl", ".glb", ".pcd", ".raw")
+# In bytes. Poses and matrices are far smaller than the first, and lists of landmarks than the second.
+_SMALLEST_TEXT_SCAN, _LARGEST_LANDMARKS = 2048, 16384
 
 
 def is_scan_file(path: PathLike) -> bool:
@@ -25,8 +30,8 @@ def is_scan_file(path: PathLike) -> bool:
     if kind is None or _is_companion(path):
         return False
     try:
-        if kind == "png":  # Among meshes, an ordinary picture is a texture.
-            return not (_has_meshes(path.parent, path.parent.stat().st_mtime_ns) and _is_picture(path))
+        if kind in ("png", "tiff"):  # Among meshes, an ordinary picture is a texture.
+            return not (_mesh_stems(path.parent) and _is_picture(path))
         return not (kind == "table" and path.suffix.lower() == ".csv" and _is_prose(path))
     except OSError:
         return True  # Reading it will say what is wrong.
@@ -42,58 +47,83 @@ def scan_files(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     found: list[Path] = []
     for path in given:
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where the folder above is locked)
-            found += sorted(filter(is_scan_file, _walk(path)))
+            found += sorted(filter(is_scan_file, walk(path)))
         elif not (os.access(path, os.F_OK) and _is_companion(path)):
             found.append(path)
     return found or [path for path in given if not path.is_dir()]
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        here = Path(parent)
-        if here.is_symlink() and here.resolve() in (above.resolve() for above in here.absolute().parents):
-            folders.clear()  # A link back up would never end.
+def walk(root: Path, on_skip: Callable[[Path, str], object] = lambda folder, reason: None) -> Iterator[Path]:
+    """The files that are not hidden, in natural order. Links are followed, but never back up or twice."""
+
+    def on_error(error: OSError) -> None:
+        on_skip(Path(error.filename), str(error.strerror).lower())
+
+    def visible(names: list[str]) -> list[str]:
+        return sorted((name for name in names if not name.startswith((".", "__MACOSX"))), key=_natural_order)
+
+    seen = set(root.resolve().parents)
+    for parent, folders, names in os.walk(root, onerror=on_error, followlinks=True):
+        folder = Path(parent)
+        if (real := folder.resolve()) in seen:
+            on_skip(folder, "the same folder as one already listed")
+            folders.clear()
             continue
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
-        yield from (here / name for name in names)
+        seen.add(real)
+        folders[:] = visible(folders)
+        yield from (folder / name for name in visible(names))
+
+
+def _natural_order(name: str) -> tuple[str, str]:
+    """So that frame2 comes before frame10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
 
 
 def _is_companion(path: Path) -> bool:
-    suffix = path.suffix.lower()
+    suffix, stem = path.suffix.lower(), path.stem.lower()
     if _COMPANION.fullmatch(path.name.lower()):
         return True
     try:
-        if suffix in (".png", *PICTURES):
-            named = _COLOR_WORD.search(path.stem.lower()) or _COLOR_WORD.fullmatch(path.parent.name.lower())
-            paired = named or any(os.access(path.with_suffix(other), os.F_OK) for other in (*_MESHES, ".raw"))
-            return bool(paired) and (suffix != ".png" or _is_picture(path))
-        is_text = suffix == ".txt" and format_of(path) == "table"
-        return is_text and (path.stat().st_size < _SMALLEST_TEXT_SCAN or _is_prose(path))
+        if suffix in (*_FRAME_OR_PICTURE, *PICTURES):
+            named = _COLOR_WORD.search(stem) or _COLOR_WORD.fullmatch(path.parent.name.lower())
+            paired = named or stem in _mesh_stems(path.parent)
+            return bool(paired) and (suffix in PICTURES or _is_picture(path))
+        if format_of(path) != "table":
+            return False
+        size = path.stat().st_size
+        if 0 < size < _LARGEST_LANDMARKS and ("landmark" in stem or stem in _mesh_stems(path.parent)):
+            return True
+        return suffix == ".txt" and (size < _SMALLEST_TEXT_SCAN or _is_prose(path))
     except OSError:
         return False
 
 
+def _mesh_stems(folder: Path) -> set[str]:
+    return _listed_stems(folder.absolute(), folder.stat().st_mtime_ns)
+
+
 @lru_cache(maxsize=256)
-def _has_meshes(folder: Path, changed: int) -> bool:
+def _listed_stems(folder: Path, changed: int) -> set[str]:
     """`changed` keeps the cache fresh."""
-    return any(path.name.lower().endswith(_MESHES) for path in folder.iterdir())
-
-
-def _peek(path: Path, start: int, size: int) -> bytes:
-    if not path.is_file():  # Opening a pipe would wait for ever.
-        return b""
-    with path.open("rb") as file:
-        file.seek(start)
-        return file.read(size)
+    return {path.stem.lower() for path in folder.iterdir() if path.suffix.lower() in _MESHES}
 
 
 def _is_picture(path: Path) -> bool:
-    """Whether a PNG is anything but 16-bit grey."""
-    head = _peek(path, 0, 26)
-    return head[12:16] == b"IHDR" and head[24:] != b"\x10\x00"
+    """Whether a PNG or TIFF file holds colour or bytes, and so no depth."""
+    if not path.is_file():  # Opening a pipe would wait for ever.
+        return False
+    try:
+        with _FRAME_OR_PICTURE[path.suffix.lower()](path) as image:
+            return not image.mode.startswith(("I", "F"))
+    except Exception:  # Pillow may raise anything on damaged bytes. Reading the file will name the damage.
+        return False
 
 
 def _is_prose(path: Path) -> bool:
     """Whether a text file is a note or a manifest, to judge by the letters in its middle."""
-    middle = _peek(path, path.stat().st_size // 2, 1024).lower().replace(b"\0", b"")
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        file.seek(path.stat().st_size // 2)
+        middle = file.read(1024).lower().replace(b"\0", b"")
     return len(re.findall(rb"[a-z]", re.sub(rb"nan|inf|\de", b"", middle))) > len(middle) / 8

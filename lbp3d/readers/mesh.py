@@ -1,5 +1,6 @@
 """Parsing with trimesh. It is slow to import, so each format checks its own header first."""
 
+import logging
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ import numpy as np
 from lbp3d.limits import MAX_POINTS, MAX_SCAN_BYTES, MAX_TRIANGLES
 from lbp3d.readers.color import in_folder, pixels_of, sampled
 from lbp3d.readers.contents import Contents, check_file, check_limit, damaged, decoding
+
+logging.getLogger("trimesh").addHandler(logging.NullHandler())  # It logs a lost texture with a traceback.
 
 
 class _OwnFolder:
@@ -61,7 +64,7 @@ def load(path: Path, data: bytes, color: bool) -> Contents:
 def _colors(visual: Any) -> np.ndarray | None:
     if visual.kind != "texture":
         colors = np.asarray(visual.vertex_colors)
-        return colors[:, :3] if visual.kind and colors.ndim == 2 else None
+        return colors[:, :3] if visual.kind and colors.ndim == 2 and len(colors) else None
     image = getattr(visual.material, "baseColorTexture", None) or getattr(visual.material, "image", None)
     # trimesh makes up a grey 2×2 texture where it finds none.
     if image is None or image.format not in ("PNG", "JPEG", "BMP", "TIFF", "WEBP") or visual.uv is None:

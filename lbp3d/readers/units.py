@@ -9,6 +9,9 @@ _LENGTHS = (1.0, 1000.0, 10.0)  # millimetres, metres, centimetres: the likelies
 # Each unit that is offered is one more chance of a false face, so offer a sensor's only where nothing
 # would lie nearer than it can measure, in mm.
 _SENSOR_COUNTS = {0.25: 350.0, 0.2: 450.0, 0.125: 250.0, 0.1: 200.0}
+# Inches, decimetres, tenths of a millimetre and micrometres. Depth cameras write none of these.
+_SCANNER_LENGTHS = (25.4, 100.0, 0.1, 0.001)
+_HEAD, _BUST = 240.0, 700.0  # mm, along the longest side
 _SAMPLES = 4096
 
 _NEAREST, _USUAL, _STILL_USUAL = 150.0, 700.0, 2500.0  # mm from the camera
@@ -55,9 +58,13 @@ def cloud_units(points: np.ndarray, is_mesh: bool) -> list[float]:
     fitting = [unit for unit in _LENGTHS if _FACE_WIDTH * 0.7 <= extent * unit <= _LARGEST_SCENE]
     # A mesh may spend its vertices on the face alone, so allow it to be sparser on the whole.
     widest = _WIDEST_SPACING * (2 if is_mesh else 1)
-    return (
-        [unit for unit in fitting if extent * unit / np.sqrt(len(points)) <= widest] or fitting[:1] or [1.0]
-    )
+    units = [unit for unit in fitting if extent * unit / np.sqrt(len(points)) <= widest] or fitting[:1]
+    if is_mesh or not units:
+        # Offered only where they make the whole scan a head, and ahead of a unit that makes it less.
+        rare = [unit for unit in _SCANNER_LENGTHS if _FACE_WIDTH <= extent * unit <= _BUST]
+        units += sorted(rare, key=lambda unit: abs(np.log(extent * unit / _HEAD)))
+        units.sort(key=lambda unit: extent * unit < _FACE_WIDTH)
+    return units or [1.0]
 
 
 def extent_of(points: np.ndarray) -> float:

@@ -1,109 +1,141 @@
-"""VRML 1 and 2: the points and faces of every shape, and the colour of a file with one shape."""
+"""VRML 1 and 2: every shape, in the place that its transforms give it, as one mesh."""
 
-import re
-from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 
+from lbp3d.geometry.rotation import pose_matrix
+from lbp3d.limits import MAX_POINTS, MAX_TRIANGLES, MAX_VRML_WORDS
 from lbp3d.readers.color import in_folder, read_color, sampled
-from lbp3d.readers.contents import Contents, Unusable, damaged
-from lbp3d.readers.numbers import parse_rows
+from lbp3d.readers.contents import Contents, check_limit, damaged, decoding
 from lbp3d.readers.polygons import fans
 from lbp3d.readers.text import read_text
+from lbp3d.readers.vrml_nodes import Node, parse, too_many_words
 
-_COMMENT = re.compile(rb"#[^\r\n]*+")
-_GAP = rb"(?:\s|#[^\r\n]*+)*+"
-_LIST = re.compile(rb"#[^\r\n]*+|\b(?:(\w++)\s*+\{%s)?(\w++)\s*+\[(?=%s[-+.\d])" % (_GAP, _GAP))
-_COMMENTED_NUMBERS = re.compile(rb"(?:[^\]#]++|#[^\r\n]*+)*+\]")
-_TRANSFORM = re.compile(rb"\b(?:translation|rotation|scale|scaleFactor|matrix)\s[-+.\de\s]++")
-_TEXTURE = re.compile(rb'(?:ImageTexture|Texture2)\s*+\{[^"}]{0,200}+"([^"]{1,500})"')
+# The part that each kind of node plays, under its names in versions 1 and 2.
+_ROLES = {
+    **dict.fromkeys([b"Coordinate3", b"Coordinate"], "points"),
+    **dict.fromkeys([b"TextureCoordinate2", b"TextureCoordinate"], "uv"),
+    **dict.fromkeys([b"Texture2", b"ImageTexture"], "texture"),
+    **dict.fromkeys([b"Material", b"Color"], "paint"),
+    b"IndexedFaceSet": "faces",
+}
+_TRANSFORMS = (b"Transform", b"MatrixTransform", b"Translation", b"Rotation", b"Scale")
+_PROTOTYPE = b""
 
-Lists = dict[bytes, list[bytes]]
+Shape = dict[str, Node]
 
 
 def read(path: Path, color: bool) -> Contents:
     text = read_text(path)
     if b"#VRML" not in text[:1024]:
         raise damaged("has no #VRML header")
-    lists = _lists(text)
-    clouds = [_numbers(points, 3) for points in lists[b"point"]]
-    if not clouds:
-        raise damaged("holds no list of points")
-    faces = [_triangles(indices) for indices in lists[b"coordIndex"]]
-    if len(clouds) > 1:
-        if len(faces) not in (0, len(clouds)) or any(
-            p and p != lists[b"placed"][0] for p in lists[b"placed"]
-        ):
-            raise Unusable("has shapes that are placed or reused one by one; export them as one mesh")
-        faces = [f + n for f, n in zip(faces, np.cumsum([0, *map(len, clouds)]), strict=False)]
-    contents = Contents(points=np.concatenate(clouds), triangles=np.concatenate(faces) if faces else None)
-    if color and len(clouds) == len(faces) == 1:
-        contents.color = _colors(path, text, lists, len(clouds[0]), faces[0])
+    with decoding("VRML file"):
+        shapes = list(_shapes(parse(text), b"#VRML V1" in text[:1024]))
+        if not shapes:
+            raise damaged("holds no list of points")
+        meshes = [(shape, pose) for shape, pose in shapes if "faces" in shape]
+        return _joined(meshes or shapes, _painter(path) if color else None)
+
+
+def _shapes(root: Node, version_1: bool) -> Iterator[tuple[Shape, np.ndarray]]:
+    """Each list of points and each set of faces, with the nodes and the transform that are in force."""
+    scopes = (b"Separator",) if version_1 else (b"Transform", b"Shape", b"IndexedFaceSet")
+    visits = count()
+
+    def visit(node: Node, state: Shape, pose: np.ndarray) -> Iterator[tuple[Shape, np.ndarray]]:
+        if next(visits) > MAX_VRML_WORDS:  # USE can make a small file a vast scene.
+            raise too_many_words()
+        if node.kind in scopes:
+            state, pose = state.copy(), pose.copy()
+        if node.kind in _TRANSFORMS:
+            pose[:] = pose @ _matrix(node)
+        for child in sorted(node.children, key=lambda child: child.kind != b"Appearance"):
+            if child.kind != _PROTOTYPE:
+                yield from visit(child, state, pose)
+        role = _ROLES.get(node.kind)
+        if role and role != "faces":
+            state[role] = node
+        if role in ("points", "faces") and "points" in state:
+            yield state | {role: node}, pose.copy()
+
+    return visit(root, {}, np.eye(4))
+
+
+def _matrix(node: Node) -> np.ndarray:
+    def given(name: bytes, *default: float) -> np.ndarray:
+        return node.numbers(name, len(default))[0] if name in node.fields else np.array(default, float)
+
+    if node.kind == b"MatrixTransform":
+        return given(b"matrix", *np.eye(4).flat).reshape(4, 4).T
+    turn, scale_axes = (_turn(given(name, 0, 0, 1, 0)) for name in (b"rotation", b"scaleOrientation"))
+    scale = given(b"scale", 1, 1, 1) * given(b"scaleFactor", 1, 1, 1)
+    linear, centre = turn @ (scale_axes * scale) @ scale_axes.T, given(b"center", 0, 0, 0)
+    return pose_matrix(linear, given(b"translation", 0, 0, 0) + centre - linear @ centre)
+
+
+def _turn(axis_and_angle: np.ndarray) -> np.ndarray:
+    axis, angle = axis_and_angle[:3], axis_and_angle[3]
+    cross = np.cross(np.eye(3), axis / (np.linalg.norm(axis) or 1))
+    return np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross
+
+
+def _joined(shapes: list[tuple[Shape, np.ndarray]], paint: Callable | None) -> Contents:
+    starts: dict[tuple[Node, bytes], int] = {}  # Shapes may share their points.
+    clouds, faces, painted = [], [], []
+    points = triangles = 0
+    for shape, pose in shapes:
+        own = shape["points"].numbers(b"point", 3)
+        if (key := (shape["points"], pose.tobytes())) not in starts:
+            starts[key], points = points, points + len(own)
+            check_limit(points, MAX_POINTS, "points")
+            clouds.append(own if np.array_equal(pose, np.eye(4)) else own @ pose[:3, :3].T + pose[:3, 3])
+        corners = _triangles(shape["faces"], b"coordIndex") if "faces" in shape else np.empty((0, 3), int)
+        check_limit(triangles := triangles + len(corners), MAX_TRIANGLES, "triangles")
+        if corners.max(initial=-1) >= len(own):
+            raise damaged(f"has a face with a corner that is not among its {len(own):,} vertices")
+        faces.append(corners + starts[key])
+        if paint and len(corners) and (colors := paint(shape, corners)) is not None:
+            painted.append((faces[-1], colors))
+    contents = Contents(points=np.concatenate(clouds), triangles=np.concatenate(faces))
+    if painted:
+        contents.color = np.zeros((points, 3))
+        for corners, colors in painted:
+            contents.color[corners] = colors
     return contents
 
 
-def _lists(text: bytes) -> Lists:
-    """The lists of numbers by field, and under "placed" the transforms that precede each list of points."""
-    lists: Lists = defaultdict(list)
-    start = unclosed = 0
-    transforms = []
-    while True:
-        found = next((match for match in _LIST.finditer(text, start) if match[2]), None)
-        nodes = _COMMENT.sub(b"", text[start : found.end() if found else None])
-        unclosed += nodes.count(b"{") - nodes.count(b"}")
-        transforms += _TRANSFORM.findall(nodes)
-        if not found or (start := _list_end(text, found.end())) < 0:
-            break
-        field = b"uv" if (found[1] or b"").startswith(b"Texture") else found[2]
-        lists[field].append(b"".join([memoryview(text)[found.end() : start], b"\n"]))
-        if field == b"point":
-            lists[b"placed"].append(b" ".join(b" ".join(transforms).split()))
-            transforms = []
-    if found or unclosed > 0:
-        raise damaged("is cut short: a node does not end")
-    return lists
-
-
-def _list_end(text: bytes, start: int) -> int:
-    end = text.find(b"]", start)
-    if text.find(b"#", start, end) < 0:
-        return end
-    return found.end() - 1 if (found := _COMMENTED_NUMBERS.match(text, start)) else -1
-
-
-def _numbers(text: bytes, width: int) -> np.ndarray:
-    if width > 1 and re.match(rb"\s*+-?\d++,\d", text):
-        raise Unusable("its commas could part numbers or mark decimals; export it with decimal points")
-    values = parse_rows(text, blank=",").values
-    if len(values) % width or np.isinf(values).any():
-        raise damaged(f"has a list that is not numbers in groups of {width}")
-    return values.reshape(-1, width)
-
-
-def _triangles(text: bytes) -> np.ndarray:
-    corners = _numbers(text, 1).ravel()
+def _triangles(faces: Node, name: bytes) -> np.ndarray:
+    corners = faces.numbers(name, 1).ravel()
     ends = np.append(np.flatnonzero(corners < 0), len(corners))
     firsts = np.append(0, ends[:-1] + 1)
     return fans(corners, firsts, ends - firsts)
 
 
-def _colors(path: Path, text: bytes, lists: Lists, size: int, triangles: np.ndarray) -> np.ndarray | None:
-    name = _TEXTURE.search(text)
-    texture = in_folder(path, name[1].decode(errors="replace")) if name else None
-    if texture and lists[b"uv"]:
-        u, v = _numbers(lists[b"uv"][0], 2).T
-        palette, indices = sampled(read_color(texture), u, 1 - v), lists[b"texCoordIndex"]
-        indices += lists[b"textureCoordIndex"]
-    elif painted := lists[b"color"] + lists[b"diffuseColor"]:
-        palette, indices = _numbers(painted[0], 3), lists[b"colorIndex"] + lists[b"materialIndex"]
-    else:
-        return None
-    if not indices:
-        return palette if len(palette) == size else None
-    chosen = _triangles(indices[0])
-    if chosen.shape != triangles.shape or not ((chosen < len(palette)) & (triangles < size)).all():
-        return None
-    colors = np.zeros((size, 3), palette.dtype)
-    colors[triangles] = palette[chosen]
-    return colors
+def _painter(path: Path) -> Callable[[Shape, np.ndarray], np.ndarray | None]:
+    """A function that gives the colour, from 0 to 1, at each corner of a shape's triangles."""
+
+    @cache
+    def picture(name: bytes) -> np.ndarray | None:
+        file = in_folder(path, name.decode(errors="replace"))
+        return read_color(file) if file else None
+
+    def paint(shape: Shape, corners: np.ndarray) -> np.ndarray | None:
+        def at_corners(palette: np.ndarray, *index_names: bytes) -> np.ndarray | None:
+            name = next((name for name in index_names if name in shape["faces"].fields), None)
+            chosen = _triangles(shape["faces"], name) if name else corners
+            return palette[chosen] if chosen.shape == corners.shape and chosen.max() < len(palette) else None
+
+        texture = shape["texture"].fields if "texture" in shape and "uv" in shape else {}
+        if (image := picture(texture.get(b"url") or texture.get(b"filename", b""))) is not None:
+            uv = at_corners(shape["uv"].numbers(b"point", 2), b"texCoordIndex", b"textureCoordIndex")
+            return None if uv is None else sampled(image, uv[..., 0], 1 - uv[..., 1]) / 255
+        if "paint" not in shape:
+            return None
+        palette = shape["paint"].numbers(b"color" if shape["paint"].kind == b"Color" else b"diffuseColor", 3)
+        return at_corners(palette, b"colorIndex", b"materialIndex")
+
+    return paint

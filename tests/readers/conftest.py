@@ -32,6 +32,6 @@ def refusal():
 
 
 @pytest.fixture(scope="session")
-def cleo(samples):
-    scan = read_scan(samples / "gallery/cleo/front.png", color=True)
+def ada(samples):
+    scan = read_scan(samples / "gallery/ada/front.png", color=True)
     return dataclasses.replace(scan, landmarks={"nose": np.float32(normalize(scan).pose[:3, 3])})

@@ -59,9 +59,11 @@ def test_cameras_by_name_suit_the_frame(refusal):
         check_camera("webcam")
 
 
-def test_only_telling_sizes_need_no_camera(refusal):
+def test_only_telling_sizes_need_no_camera(refusal, tmp_path):
     assert read_scan(WALL[:424, :512]).camera.fx == 365.5
-    assert "--camera" in refusal(WALL)
+    assert "pass camera=" in refusal(WALL)
+    np.save(tmp_path / "a.npy", WALL)
+    assert "--camera" in refusal(tmp_path / "a.npy")
 
 
 @pytest.mark.parametrize(
@@ -90,11 +92,11 @@ def test_bad_camera_files_are_named(save, refusal, text):
 
 def test_the_nearest_camera_file_applies_only_at_its_own_size(save, tmp_path, refusal):
     save("camera.json", OPEN3D.replace("525", "999"))
-    nearest, path = save("set/camera.json", OPEN3D), save("set/cleo/day/a.png", "")
+    nearest, path = save("set/camera.json", OPEN3D), save("set/ada/day/a.png", "")
     Image.fromarray(WALL).save(path)
     assert read_scan(path).camera == LENS
     assert read_scan(path, camera="kinect-v1").camera.cx == 320
-    colour = save("set/cleo/day/a.color.jpg", "x")
+    colour = save("set/ada/day/a.color.jpg", "x")
     assert companion_files(path) == [nearest]
     assert companion_files(path, camera="kinect-v1", color=True) == [colour]
     Image.fromarray(WALL[::2, ::2]).save(path)
@@ -104,8 +106,8 @@ def test_the_nearest_camera_file_applies_only_at_its_own_size(save, tmp_path, re
 
 
 @pytest.mark.parametrize("unit", [1, 1000, 10, 0.25, 0.2, 0.125, 0.1])
-def test_the_true_unit_is_offered_and_a_given_one_is_final(cleo, unit):
-    depth = seen_by(cleo, Camera(cleo.camera.fx, cleo.camera.fy, 320, 240), 640, 480).depth
+def test_the_true_unit_is_offered_and_a_given_one_is_final(ada, unit):
+    depth = seen_by(ada, Camera(ada.camera.fx, ada.camera.fy, 320, 240), 640, 480).depth
     values = counts(depth, unit) if unit <= 1 else depth / unit
     scan = read_scan(values, camera=LENS)
     errors = [
@@ -130,24 +132,24 @@ def test_impossible_scales_are_refused(scale):
         read_scan(WALL, camera=LENS, depth_scale=scale)
 
 
-def test_arrays_read_like_files_and_stay_unchanged(cleo):
-    depth = np.asfortranarray(np.nan_to_num(cleo.depth))
+def test_arrays_read_like_files_and_stay_unchanged(ada):
+    depth = np.asfortranarray(np.nan_to_num(ada.depth))
     before = depth.copy()
     for array in (
         depth,
         depth[..., None],
         depth.astype(">i4"),
         depth.tolist(),
-        np.ma.masked_invalid(cleo.depth),
+        np.ma.masked_invalid(ada.depth),
     ):
-        scan = read_scan(array, camera=cleo.camera)
-        assert_array_equal(scan.depth, cleo.depth)
+        scan = read_scan(array, camera=ada.camera)
+        assert_array_equal(scan.depth, ada.depth)
         assert scan.depth.dtype == np.float32 and scan.depth.flags.c_contiguous
     assert_array_equal(depth, before)
-    points = grid(cleo)[np.isfinite(cleo.depth)]
-    for array in (points, points.T, points / 1000, grid(cleo), np.hstack([points, points])):
+    points = grid(ada)[np.isfinite(ada.depth)]
+    for array in (points, points.T, points / 1000, grid(ada), np.hstack([points, points])):
         assert_allclose(read_scan(array).points, points, rtol=1e-6)
-    assert read_scan(cleo) is cleo
+    assert read_scan(ada) is ada
 
 
 @pytest.mark.parametrize(
@@ -174,17 +176,17 @@ def test_previews_are_refused_with_the_remedy(tmp_path, refusal, name):
 
 
 @pytest.mark.parametrize("options", [{}, {"compression": "tiff_lzw"}, {"compression": "tiff_adobe_deflate"}])
-def test_float_tiff(cleo, tmp_path, options):
-    Image.fromarray(cleo.depth / 1000).save(tmp_path / "a.tiff", **options)
-    assert_allclose(read_scan(tmp_path / "a.tiff", camera=cleo.camera).depth, cleo.depth, rtol=1e-6)
+def test_float_tiff(ada, tmp_path, options):
+    Image.fromarray(ada.depth / 1000).save(tmp_path / "a.tiff", **options)
+    assert_allclose(read_scan(tmp_path / "a.tiff", camera=ada.camera).depth, ada.depth, rtol=1e-6)
 
 
-def test_colour_is_optional_but_must_show_the_same_view(cleo, tmp_path, refusal):
-    path, colour = write_frame(tmp_path / "a.png", cleo), tmp_path / "a.color.png"
-    assert_array_equal(read_scan(path, color=True).color, cleo.color)
-    Image.fromarray(cleo.color.repeat(2, 0).repeat(2, 1)).save(colour)
-    assert np.abs(read_scan(path, color=True).color - cleo.color.astype(int)).mean() < 4
-    Image.fromarray(cleo.color[:50]).save(colour)
+def test_colour_is_optional_but_must_show_the_same_view(ada, tmp_path, refusal):
+    path, colour = write_frame(tmp_path / "a.png", ada), tmp_path / "a.color.png"
+    assert_array_equal(read_scan(path, color=True).color, ada.color)
+    Image.fromarray(ada.color.repeat(2, 0).repeat(2, 1)).save(colour)
+    assert np.abs(read_scan(path, color=True).color - ada.color.astype(int)).mean() < 4
+    Image.fromarray(ada.color[:50]).save(colour)
     assert "register" in refusal(path, color=True)
     colour.unlink()
     assert read_scan(path, color=True).color is None

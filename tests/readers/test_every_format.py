@@ -37,12 +37,12 @@ def folder(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def check_is_cleo(cleo, samples):
+def check_is_ada(ada, samples):
     def image(source):
         return normalize(source).render(RECIPE).depth
 
-    own = image(cleo)
-    others = [image(path) for path in samples.glob("gallery/*/front.png") if path.parent.name != "cleo"]
+    own = image(ada)
+    others = [image(path) for path in samples.glob("gallery/*/front.png") if path.parent.name != "ada"]
 
     def check(path):
         seen = image(path)
@@ -57,8 +57,8 @@ def check_is_cleo(cleo, samples):
     [(kind, 1) for kind in FRAMES]
     + [("tif", 1000), ("npy", 1000), ("csv", 1000), ("npy", 10), ("png", 0.2), ("png", 0.1)],
 )
-def test_frames_show_the_same_face(cleo, folder, check_is_cleo, kind, unit):
-    check_is_cleo(write.write_frame(folder / f"a.{kind.upper()}", cleo, unit))
+def test_frames_show_the_same_face(ada, folder, check_is_ada, kind, unit):
+    check_is_ada(write.write_frame(folder / f"a.{kind.upper()}", ada, unit))
 
 
 @pytest.mark.parametrize(
@@ -67,24 +67,39 @@ def test_frames_show_the_same_face(cleo, folder, check_is_cleo, kind, unit):
 @pytest.mark.parametrize(
     ("kind", "faces"), [(kind, True) for kind in MESHES] + [(kind, False) for kind in CLOUDS]
 )
-def test_meshes_and_clouds_show_the_same_face(cleo, folder, check_is_cleo, kind, faces, unit, axes):
-    points, triangles, _ = write.mesh_of(cleo)
-    check_is_cleo(
+def test_meshes_and_clouds_show_the_same_face(ada, folder, check_is_ada, kind, faces, unit, axes):
+    points, triangles, _ = write.mesh_of(ada)
+    check_is_ada(
         write.write_mesh(folder / f"a.{kind.upper()}", points * axes / unit, triangles if faces else None)
     )
 
 
+@pytest.mark.parametrize("unit", [10, 25.4, 100, 0.1, 0.001])
+def test_a_scanner_s_mesh_shows_the_same_face_in_any_usual_unit(ada, folder, check_is_ada, unit):
+    points, triangles, _ = write.mesh_of(ada)
+    check_is_ada(write.write_mesh(folder / "a.obj", (points - points.mean(0)) / unit, triangles))
+
+
 @pytest.mark.parametrize("name", DATASETS)
-def test_data_sets_show_the_same_face(cleo, folder, check_is_cleo, name):
-    path = DATASETS[name](folder / name, cleo)
+def test_data_sets_show_the_same_face(ada, folder, check_is_ada, name):
+    path = DATASETS[name](folder / name, ada)
     assert scan_files(folder) == [path]
-    check_is_cleo(path)
+    check_is_ada(path)
+
+
+@pytest.mark.parametrize(
+    ("kind", "faces"), [(kind, True) for kind in MESHES] + [(kind, False) for kind in [*CLOUDS, "glb"]]
+)
+def test_asking_for_colour_that_a_file_lacks_gives_none(ada, folder, kind, faces):
+    points, triangles, _ = write.mesh_of(ada)
+    path = write.write_mesh(folder / f"a.{kind}", points, triangles if faces else None)
+    assert read_scan(path, color=True).color is None
 
 
 @pytest.fixture(scope="module")
-def files(cleo, tmp_path_factory):
+def files(ada, tmp_path_factory):
     """A small file of each format, and its bytes."""
-    small = dataclasses.replace(cleo, depth=cleo.depth[70:100, 50:80], color=cleo.color[70:100, 50:80])
+    small = dataclasses.replace(ada, depth=ada.depth[70:100, 50:80], color=ada.color[70:100, 50:80])
     found = {}
     for name in NAMES:
         path = tmp_path_factory.mktemp("formats") / name

@@ -35,6 +35,17 @@ def test_folders_yield_their_scans_alone(save, tmp_path):
     assert scan_files(tmp_path) == sorted(scans)
 
 
+def test_a_scanner_s_textures_and_landmarks_are_no_scans(save, tmp_path):
+    scans = [save("A.GLB", "x"), save("b.obj", "x"), save("c.pts", NUMBERS), save("b.xyz", NUMBERS * 9)]
+    for name in ("a.tif", "skin.TIFF", "textures/b.png"):
+        Image.new("RGB", (4, 4)).save(save(name, ""))
+    for name in ("a.pts", "b.csv", "b.txt", "Landmarks68.xyz"):
+        save(name, NUMBERS)
+    scans += [save("b.tif", ""), save("cut.tif", "II*")]
+    Image.fromarray(np.ones((4, 4), np.float32)).save(scans[-2])
+    assert scan_files(tmp_path) == sorted(scans)
+
+
 def test_globs_lose_their_companions_and_nothing_else(save, tmp_path):
     strays = [save(name, "x") for name in STRAYS]
     meant = [save("a.png", "x"), save("face.jpg", "x"), save("face.fbx", "x"), tmp_path / "gone.color.png"]

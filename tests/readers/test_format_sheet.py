@@ -2,6 +2,8 @@
 
 import gzip
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
@@ -231,16 +233,23 @@ def test_meshes(save, name):
     assert sorted(corners) == sorted(sorted(SQUARE[i] for i in half) for half in HALVES)
 
 
-def test_binary_ply_with_a_final_line_end_or_mixed_faces(save, refusal):
+def test_binary_ply_with_a_final_line_end(save):
     start = PLY.format("binary_little_endian").encode() + struct.pack("<12fB3i", *FLAT, 3, 0, 1, 2)
     assert read_scan(save("a.ply", start + b"\r\n")).triangles.tolist() == [[0, 1, 2]]
-    mixed = start.replace(b"face 1", b"face 2") + struct.pack("<B4i", 4, 0, 1, 2, 3)
-    assert "export it as triangles" in refusal(save("a.ply", mixed))
 
 
-def test_vrml_shapes_that_move_apart_are_refused(save, refusal):
-    text = MESHES["shapes.wrl"].replace("}\nShape", "}\nTransform { translation 0 9 0 children Shape") + "}"
-    assert "one mesh" in refusal(save("a.wrl", text))
+@pytest.mark.parametrize(("order", "name"), [("<", "little"), (">", "big")])
+def test_binary_ply_with_mixed_faces(save, refusal, order, name):
+    more = (
+        "property list uchar float texcoord\nproperty uchar flags\nelement grid 2\nproperty list uint short i"
+    )
+    header = PLY.format(f"binary_{name}_endian").replace("face 1", "face 2")
+    header = header.replace("end_header", f"{more}\nend_header")
+    body = struct.pack(f"{order}12f", *FLAT) + struct.pack(f"{order}B4iB2fB", 4, 0, 1, 2, 3, 2, 0.5, 0.5, 9)
+    body += struct.pack(f"{order}B3iBB", 3, 3, 2, 1, 0, 9) + struct.pack(f"{order}IIh", 0, 1, 7)
+    scan = read_scan(save("a.ply", header.encode() + body))
+    assert (scan.points.tolist(), scan.triangles.tolist()) == (SQUARE, [[0, 1, 2], [0, 2, 3], [3, 2, 1]])
+    assert "cut short" in refusal(save("a.ply", header.encode() + body[:-1]))
 
 
 PCD = (
@@ -331,3 +340,9 @@ def test_vertex_colours_are_read_on_request(save, name, text):
     path = save(name, text)
     assert read_scan(path, color=True).color.tolist() == [RED, GREEN, BLUE]
     assert read_scan(path).color is None
+
+
+def test_a_lost_texture_prints_nothing(save):
+    code = "import sys, lbp3d; print(lbp3d.read_scan(sys.argv[1], color=True).color)"
+    done = subprocess.run([sys.executable, "-c", code, save("a.ply", TEXTURED["a.ply"])], capture_output=True)
+    assert (done.stdout.strip(), done.stderr) == (b"None", b"")
