@@ -50,6 +50,23 @@ def test_one_folder_too_high_is_pointed_out(tmp_path):
     assert not open_dataset(tmp_path / "staff").notes
 
 
+def test_sessions_taken_for_people_are_pointed_out(tmp_path):
+    (note,) = tree(tmp_path, [f"day{day}/{name}/1.ply" for day in (1, 2) for name in "abcde"]).notes
+    assert "day1, day2" in note
+    assert not tree(tmp_path / "day3", [f"{name}/{view}/1.ply" for name in "ab" for view in "lrf"]).notes
+
+
+def test_sets_are_found_inside_an_unpacked_archive(tmp_path):
+    dataset = tree(tmp_path, ["faces/v2/gallery/ada/1.ply", "faces/v2/probes/ada/2.ply"])
+    assert (dataset.people, sizes(dataset, "sets")) == (["ada"], (1, 1))
+
+
+def test_a_camera_file_above_the_folder_beats_the_assumed_camera(tmp_path):
+    assert tree(tmp_path / "all", ["ada/scan.wrl", "ada/1.png"]).camera == "kinect-v1"
+    (tmp_path / "camera.json").touch()
+    assert open_dataset(tmp_path / "all").camera is None
+
+
 def test_gallery_and_probes_are_sets_and_not_people(tmp_path):
     dataset = tree(
         tmp_path, ["gallery/ada/1.ply", "Probes/ada/2.ply", "strangers/ivy/1.ply", "results/cmc.png"]
@@ -157,7 +174,7 @@ def test_gavab_matches_whole_fields_in_any_case(tmp_path):
 
 
 def test_a_datasets_files_sorted_into_named_folders_take_those_names(tmp_path):
-    dataset = tree(tmp_path, ["ada/cara1_frontal1.wrl", "ada/cara1_risa.wrl", "ben/cara2_frontal1.wrl"])
+    dataset = tree(tmp_path, ["ada/cara1_frontal1.wrl", "ada/later/cara1_risa.wrl", "ben/cara2_frontal1.wrl"])
     assert (dataset.layout, dataset.people) == ("gavab", ["ada", "ben"])
 
 
