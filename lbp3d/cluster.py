@@ -18,7 +18,7 @@ class Cluster:
         try:
             import distributed
         except ImportError as error:
-            raise InputError("--scheduler needs Dask; run pip install 'lbp3d[dask]'") from error
+            raise InputError('--scheduler needs Dask; run pip install "dask[distributed]"') from error
         self._address = address
         self._killed = distributed.KilledWorker
         self._threads, self._counted = 0, -float("inf")

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from lbp3d.color.photos import _landmarks_beside, align_photo
+from lbp3d.color.photos import align_photo, landmark_file
+from lbp3d.datasets.dataset import PHOTOGRAPHS, Entry
 from lbp3d.errors import InputError
 from lbp3d.face.expression import with_expression
 from lbp3d.face.surface import FaceImage
@@ -23,9 +24,6 @@ from lbp3d.readers import companion_files, contents
 from lbp3d.readers.cameras import camera_file
 from lbp3d.recipe import Recipe
 from lbp3d.store_writer import StoreWriter
-
-if TYPE_CHECKING:
-    from lbp3d.datasets import Entry
 
 Rotation = tuple[float, float, float]
 FRONTAL: Rotation = (0, 0, 0)
@@ -68,7 +66,7 @@ class Extracted(NamedTuple):
 
 
 def _is_photo(path: Path, reading: Reading) -> bool:
-    return reading.color and path.suffix.lower() in (".jpg", ".jpeg")
+    return reading.color and path.suffix.lower() in PHOTOGRAPHS
 
 
 def digest_of(path: Path, reading: Reading) -> str:
@@ -78,13 +76,12 @@ def digest_of(path: Path, reading: Reading) -> str:
         # A camera file counts by its contents, below, so that the way its path is spelled does not.
         camera = None if reading.camera is not None and camera_file(reading.camera, path) else reading.camera
         digest = hashlib.sha256(f"{camera!r} {reading.depth_scale and float(reading.depth_scale)}".encode())
-        for file in (path, *companion_files(path, camera=reading.camera, color=reading.color)):
-            if not file.is_file() or file.stat().st_size > MAX_SCAN_BYTES:
+        marks = landmark_file(path) if _is_photo(path, reading) else None
+        for file in (path, *companion_files(path, camera=reading.camera, color=reading.color), marks):
+            if file is None or not file.is_file() or file.stat().st_size > MAX_SCAN_BYTES:
                 continue  # The reader will refuse it.
             with file.open("rb") as opened:
                 digest.update(hashlib.file_digest(opened, "sha256").digest())
-    if _is_photo(path, reading) and (marks := _landmarks_beside(path)) is not None:
-        digest.update(marks.tobytes())
     return digest.hexdigest()
 
 
@@ -118,7 +115,7 @@ def _moved_from(twins: list[str], person: str, writer: StoreWriter) -> str | Non
 
 
 def extract(
-    entries: Iterable["Entry"],
+    entries: Iterable[Entry],
     path: PathLike,
     recipe: Recipe,
     reading: Reading = AS_SAVED,
@@ -128,7 +125,7 @@ def extract(
     jobs: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
-    on_scan: Callable[["Entry", InputError | None], object] = lambda entry, error: None,
+    on_scan: Callable[[Entry, InputError | None], object] = lambda entry, error: None,
     notify: Callable[[str], object] = lambda line: None,
 ) -> Summary:
     """Make the store at `path`, or add what is new or changed to it.

@@ -1,5 +1,6 @@
 """Writing files so that a kill or a full disk never leaves half of one."""
 
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,14 @@ def replacing(path: PathLike, *, private: bool = False) -> Iterator[Path]:
             os.fsync(written.fileno())
         scratch.replace(target)
     finally:
+        scratch.unlink(missing_ok=True)
+
+
+def remove_scratch(path: PathLike) -> None:
+    """Delete what `replacing` left when it was killed. No other writer of `path` may be running."""
+    target = Path(path).resolve()
+    pattern = f".{glob.escape(target.stem)}.{'[0-9a-f]' * 8}.partial{glob.escape(target.suffix)}"
+    for scratch in target.parent.glob(pattern):
         scratch.unlink(missing_ok=True)
 
 

@@ -1,13 +1,12 @@
 """One writer at a time for a file that is replaced as a whole."""
 
-import glob
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from lbp3d.files import PathLike
+from lbp3d.files import PathLike, remove_scratch
 
 
 @contextmanager
@@ -27,7 +26,5 @@ def sole_writer(
         notify(f"{path}: another run is writing it; waiting for that to end")
         held = lock.acquire()
     with held:
-        pattern = f".{glob.escape(target.stem)}.{'[0-9a-f]' * 8}.partial{glob.escape(target.suffix)}"
-        for scratch in target.parent.glob(pattern):
-            scratch.unlink(missing_ok=True)
+        remove_scratch(target)
         yield

@@ -111,8 +111,12 @@ def _tinted(depth: np.ndarray) -> np.ndarray:
 
 
 def _front(face: Face) -> np.ndarray:
-    depth = face.render(_FINE).depth
-    rows, columns = np.indices(depth.shape) * _FINE.mm_per_pixel
+    return lit(face.render(_FINE).depth, _FINE)
+
+
+def lit(depth: np.ndarray, recipe: Recipe) -> np.ndarray:
+    """A face's depth image as an RGB picture of its surface."""
+    rows, columns = np.indices(depth.shape) * recipe.mm_per_pixel
     return _shaded(np.dstack([columns, -rows, -depth]))
 
 

@@ -43,7 +43,7 @@ def _squares(kind: str, grey: np.ndarray, smallest: int) -> tuple[np.ndarray, np
         import cv2.data
     except ImportError:
         raise Unusable(
-            "has no landmarks; put them in a .pts file beside it, or pip install 'lbp3d[photos]'"
+            'has no landmarks; put them in a .pts file beside it, or pip install "opencv-python-headless<5"'
         ) from None
     loaded = vars(_cascades)
     if kind not in loaded:

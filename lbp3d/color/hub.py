@@ -58,7 +58,7 @@ def _download(name: str, repository: str, file: str | None) -> tuple[Path, Path]
     try:
         import huggingface_hub as hub
     except ImportError:
-        raise InputError(f"{name}: is not a local path; for hub names, pip install 'lbp3d[hub]'") from None
+        raise InputError(f"{name}: is not a local path; for hub names, pip install huggingface_hub") from None
 
     # What was fetched before is used as it is: a newer revision would not match a gallery's features.
     with suppress(Exception):

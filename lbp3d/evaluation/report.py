@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from jinja2 import Environment, StrictUndefined
-from matplotlib.colors import LightSource
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -21,6 +20,7 @@ from lbp3d.evaluation.trial import FUSED, Trial
 from lbp3d.face.surface import FaceImage
 from lbp3d.pipeline import attempt
 from lbp3d.recipe import Recipe
+from lbp3d.stages import lit
 
 CMC_LENGTH = 20
 _TEMPLATE = Path(__file__).parents[1] / "data" / "report.html"
@@ -51,7 +51,7 @@ def render(trial: Trial, summary: dict[str, Any], by: str, scans: Scans) -> str:
     @cache
     def picture(path: Path | None) -> str | None:
         image = attempt(partial(scans.image, recipe=_PICTURE), path) if path else None
-        return _address(_shaded(image.depth), "png") if isinstance(image, FaceImage) else None
+        return _address(_png(image.depth), "png") if isinstance(image, FaceImage) else None
 
     template = Environment(autoescape=True, undefined=StrictUndefined).from_string(
         _TEMPLATE.read_text("utf-8")
@@ -98,9 +98,6 @@ def _address(data: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
 
-def _shaded(depth: np.ndarray) -> bytes:
-    step = _PICTURE.mm_per_pixel
-    light = LightSource(315, 60).hillshade(-np.nan_to_num(depth, nan=np.nanmax(depth)), dx=step, dy=step)
-    buffer = io.BytesIO()
-    Image.fromarray(np.where(np.isnan(depth), 32, 245 * light).astype(np.uint8)).save(buffer, "PNG")
+def _png(depth: np.ndarray) -> bytes:
+    Image.fromarray(lit(depth, _PICTURE)).convert("L").save(buffer := io.BytesIO(), "PNG")
     return buffer.getvalue()

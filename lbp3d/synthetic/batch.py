@@ -110,11 +110,10 @@ class Simulation:
         truth = {}
         for index in range(self.scans):
             simulated = _simulator(self).scan(person, index)
-            files |= folder.scan_files(simulated, _stem(index))
+            files |= folder.png_files(simulated, _stem(index))
             truth[f"{_stem(index)}.png"] = folder.truth_of(simulated)
-        return files | {
-            folder.TRUTH: json.dumps(truth).encode() + b"\n"
-        }  # Last: it marks the person as done.
+        files[folder.TRUTH] = json.dumps(truth).encode() + b"\n"  # Last: it marks the person as done.
+        return files
 
     def _faces(self, recipe: Recipe, records: bool, task: tuple[int, list[int]]) -> list[_StoredScan]:
         person, indices = task

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +9,14 @@ import numpy as np
 from lbp3d.errors import InputError
 from lbp3d.files import PathLike
 from lbp3d.limits import MAX_SCAN_BYTES
+from lbp3d.readers import obj
+from lbp3d.readers.contents import Unusable, check_file, reading
+from lbp3d.readers.text import read_text
 from lbp3d.synthetic.morphable import FIRST_EYE_VERTEX, FaceModel
 
 # The face, head and neck, and the eyeballs. Teeth, tongue, sockets and lashes are left out.
 _KEPT = np.r_[0:FIRST_EYE_VERTEX, 21451:24591]
+_FARTHEST_CM = 1000
 _NEUTRAL, _INDEX = "generic_neutral_mesh.obj", "vertex_indices.json"
 _REMEDY = "give a complete checkout of ICT-FaceKit"
 
@@ -27,16 +30,19 @@ def read_facekit(checkout: PathLike, progress: Callable[[list[Path]], Iterable[P
     if not (identities and (folder / _NEUTRAL).is_file() and (folder / _INDEX).is_file()):
         raise InputError(f"{folder}: lacks {_NEUTRAL}, {_INDEX} or identity000.obj; {_REMEDY}")
     names, landmarks = _read_index(folder / _INDEX)
-    mean = _vertices(folder / _NEUTRAL)
+    mean, triangles = _mesh(folder / _NEUTRAL)
+    if not len(triangles):
+        raise InputError(f"{folder / _NEUTRAL}: does not hold the model's polygons; {_REMEDY}")
     meshes = [*identities, *(folder / f"{name}.obj" for name in names)]
-    offsets = np.stack([_vertices(path) - mean for path in progress(meshes)])
+    offsets = np.stack([_mesh(path)[0] - mean for path in progress(meshes)])
     identity, expression = np.split(offsets, [len(identities)])
-    return FaceModel(mean, _triangles(folder / _NEUTRAL), identity, expression, np.array(names), landmarks)
+    return FaceModel(mean, triangles, identity, expression, np.array(names), landmarks)
 
 
 def _read_index(path: Path) -> tuple[list[str], np.ndarray]:
     try:
-        index = json.loads(_text(path))
+        check_file(path, MAX_SCAN_BYTES)
+        index = json.loads(read_text(path))
         names, landmarks = list(index["expressions"]), np.array(index["idx_to_landmark_verts"], np.int32)
         if not (names and all(name.isidentifier() for name in names)):
             raise ValueError
@@ -47,35 +53,13 @@ def _read_index(path: Path) -> tuple[list[str], np.ndarray]:
     return names, landmarks
 
 
-def _text(path: Path) -> str:
-    if path.stat().st_size > MAX_SCAN_BYTES:
-        raise InputError(f"{path}: is larger than {MAX_SCAN_BYTES >> 20} MiB; {_REMEDY}")
-    return path.read_text("utf-8-sig", "replace")
-
-
-# Mesh libraries split and reorder vertices by material and texture, and a morphable model is its order.
-def _records(path: Path, tag: str) -> list[list[str]]:
-    rows = (line.partition("#")[0].split() for line in _text(path).splitlines())
-    return [row[1:] for row in rows if row and row[0] == tag]
-
-
-def _vertices(path: Path) -> np.ndarray:
-    try:
-        points = np.array([row[:3] for row in _records(path, "v")], float)[_KEPT] * 10
-        if points.shape[1] != 3 or not np.abs(points).max() < 1e4:
-            raise ValueError
-    except (ValueError, IndexError) as error:
-        raise InputError(f"{path}: does not hold the model's vertices, or is cut short; {_REMEDY}") from error
-    return points.astype(np.float32)
-
-
-def _triangles(path: Path) -> np.ndarray:
-    try:
-        polygons = [[int(corner.partition("/")[0]) - 1 for corner in row] for row in _records(path, "f")]
-        fans = np.array([(row[0], b, c) for row in polygons for b, c in pairwise(row[1:])])
-        kept = fans[np.isin(fans, _KEPT).all(1)]
-        if not len(kept):
-            raise ValueError
-    except (ValueError, OverflowError) as error:
-        raise InputError(f"{path}: does not hold the model's polygons; {_REMEDY}") from error
-    return np.searchsorted(_KEPT, kept).astype(np.int32)
+def _mesh(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """The kept vertices in millimetres, and the triangles among them."""
+    with reading(path):
+        check_file(path, MAX_SCAN_BYTES)
+        mesh = obj.read(path, color=False)  # It keeps the order of the vertices, which is the model.
+        assert mesh.points is not None and mesh.triangles is not None
+        if len(mesh.points) <= _KEPT[-1] or not np.abs(mesh.points[_KEPT]).max() < _FARTHEST_CM:
+            raise Unusable(f"does not hold the model's vertices, or is cut short; {_REMEDY}")
+    kept = mesh.triangles[np.isin(mesh.triangles, _KEPT).all(1)]
+    return (mesh.points[_KEPT] * 10).astype(np.float32), np.searchsorted(_KEPT, kept).astype(np.int32)

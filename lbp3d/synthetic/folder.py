@@ -17,7 +17,7 @@ _VERSION = 1
 _MARK, _CAMERA, TRUTH = "simulation.json", "camera.json", "truth.json"
 
 
-def scan_files(simulated: Simulated, stem: str) -> dict[str, bytes]:
+def png_files(simulated: Simulated, stem: str) -> dict[str, bytes]:
     """A scan's PNG files by name: depth in millimetres, 0 where missing, and any colour."""
     scan = simulated.scan
     assert scan.depth is not None

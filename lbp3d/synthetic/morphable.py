@@ -9,11 +9,11 @@ import numpy as np
 from lbp3d.errors import InputError
 from lbp3d.files import PathLike, replacing
 from lbp3d.jit import fast_kernel
+from lbp3d.limits import MAX_FACE_MODEL_BYTES
 
 NOSE_TIP = 4857
 FIRST_EYE_VERTEX = 11248
 VERTICES = 14388
-MAX_MODEL_BYTES = 500_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class FaceModel:
         types = {"triangles": np.int32, "landmarks": np.int32, "expression_names": np.str_}
         try:
             with zipfile.ZipFile(path) as archive:
-                if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
+                if sum(member.file_size for member in archive.infolist()) > MAX_FACE_MODEL_BYTES:
                     raise ValueError
             with np.load(path) as arrays:
                 names = cls.__dataclass_fields__

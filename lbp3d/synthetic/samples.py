@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from lbp3d.synthetic.folder import camera_file, scan_files, write_files
+from lbp3d.synthetic.folder import camera_file, png_files, write_files
 from lbp3d.synthetic.morphable import FaceModel
 from lbp3d.synthetic.settings import Settings
 from lbp3d.synthetic.simulator import Simulator
@@ -39,7 +39,7 @@ def write_samples(face_model: FaceModel, folder: Path) -> None:
     for stem, simulated in scans.items():
         assert simulated.scan.color is not None
         coarse = replace(simulated.scan, color=simulated.scan.color & 0b11111100)  # A third smaller as PNG.
-        write_files(folder, scan_files(replace(simulated, scan=coarse), stem))
+        write_files(folder, png_files(replace(simulated, scan=coarse), stem))
     for part in ("gallery", "probes", "strangers"):  # Each part still works when copied away alone.
         write_files(folder / part, camera_file(_SETTINGS))
     write_files(folder, camera_file(_SETTINGS))

@@ -82,7 +82,7 @@ def test_what_is_no_embedder_is_refused(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     refused(tmp_path, "holds no .onnx")
     refused("absent/a.onnx", "not found")
-    refused("owner/model", r"lbp3d\[hub\]")
+    refused("owner/model", "pip install huggingface_hub")
     whole = mean_color(tmp_path / "models/whole.onnx")
     refused("models/whol", "not found")
     (tmp_path / "cut.onnx").write_bytes(whole.read_bytes()[:40])

@@ -88,7 +88,7 @@ def test_landmarks_that_mark_no_face(rendered, spoil):
 
 def test_without_the_detector_the_remedy_is_named(rendered, monkeypatch):
     monkeypatch.setitem(sys.modules, "cv2.data", None)
-    with pytest.raises(InputError, match=r"lbp3d\[photos\]"):
+    with pytest.raises(InputError, match="opencv-python-headless"):
         align_photo(rendered, RECIPE)
 
 
