@@ -1,6 +1,7 @@
 """The deep network's loss on depth, epoch by epoch, from a random start and from its colour network.
 
-Colour and depth are learnt on different people, as in the 2016 paper. This takes a few minutes.
+Colour and depth are learnt on different people, as in the 2016 paper. The last line says
+how soon each start reaches the loss that the random one ends with.
 """
 
 import argparse
@@ -10,8 +11,8 @@ from pathlib import Path
 
 from timing import print_table
 
-import lbp3d
 from lbp3d.datasets import open_dataset
+from lbp3d.demo import SAMPLES
 from lbp3d.extraction import extract
 from lbp3d.models.training import TrainingOptions, finetune, train
 from lbp3d.pipeline import Reading
@@ -19,9 +20,8 @@ from lbp3d.recipe import RECIPES
 
 
 def main() -> None:
-    samples = Path(lbp3d.__file__).parent / "data" / "samples"
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=samples, help="a dataset of scans with colour")
+    parser.add_argument("--data", type=Path, default=SAMPLES, help="a dataset of scans with colour")
     parser.add_argument("--epochs", type=int, default=8, help="of 320 images each")
     arguments = parser.parse_args()
     entries = open_dataset(arguments.data).entries
@@ -45,6 +45,12 @@ def main() -> None:
             for rows in epochs
         ),
     )
+    goal = random.curves["depth"][-1]["loss"]
+    reached = [
+        next((f"epoch {row['epoch']}" for row in run.curves["depth"] if row["loss"] <= goal), "never")
+        for run in (random, moved)
+    ]
+    print(f"A loss of {goal:.2f}: from a random start, {reached[0]}; from colour, {reached[1]}.")
 
 
 if __name__ == "__main__":

@@ -145,10 +145,10 @@ def _starting_networks(base: Model) -> dict[str, bytes]:
 
 def _without_turned_views(corpus: Corpus, parts: Split, watcher: Watcher) -> Split:
     """Every probe is turned to the front, so a gentle run would waste its few steps on turned views."""
-    turned = np.concatenate([store.rotations for store in corpus.stores]).any(axis=1)
+    turned = np.concatenate([store.rotations for store in corpus.stores])[parts.training].any(axis=1)
     if turned.any():
         watcher.note("Fine-tuning on the frontal views; with --learning-rate it takes the turned ones too")
-    return parts._replace(training=parts.training[~turned[parts.training]])
+    return parts._replace(training=parts.training[~turned])
 
 
 def _introduce(corpus: Corpus, parts: Split, options: TrainingOptions, watcher: Watcher) -> None:

@@ -74,7 +74,7 @@ def test_finetuning_the_bundled_model_keeps_its_scoring_until_the_networks_move_
     rough = finetune(store, tmp_path / "rough.h5", options(epochs=1, learning_rate=0.02)).model
     assert rough.scoring.witness == "geometry"
 
-    scans = [samples / "probes/ada/1.png", samples / "strangers/ivy/1.png"]
+    scans = [samples / "gallery/ada/front.png", samples / "strangers/ivy/1.png"]
     result = run("identify", *scans, "-m", tmp_path / "gentle.h5", "--color", "--json")
     assert [json.loads(line)["identity"] for line in result.stdout.splitlines()] == ["ada", None]
     assert "depth alone" in result.stderr
