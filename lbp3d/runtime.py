@@ -1,8 +1,13 @@
 """Runs exported networks on ONNX Runtime, so that recognition never imports TensorFlow."""
 
+import os
+
 import numpy as np
 
 from lbp3d.errors import InputError
+
+# ONNX Runtime would otherwise save a device ID and report its use to its maker. It reads this at import.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 class Network:
