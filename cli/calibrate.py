@@ -37,7 +37,7 @@ def command(
     from lbp3d.pipeline import attempt
 
     refuse_to_overwrite(path, overwrite)
-    names, scans = zip(*named_shots(folders, None, False), strict=True)
+    names, scans = zip(*named_shots(folders, None, False, output.note), strict=True)
     describer = Describer(**options).loaded()
     described = ordered_map(partial(attempt, describer.features), scans, jobs=jobs)
     labels, rows = [], []

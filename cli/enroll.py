@@ -34,12 +34,12 @@ def command(
     from lbp3d.matching.gallery import Gallery
     from lbp3d.matching.inputs import named_shots
 
-    shots = named_shots(paths, name, clip)
+    shots = named_shots(paths, name, clip, output.note)
     gallery = Gallery(gallery_path, **options)
     if gallery.is_outdated:
-        output.note(f"{gallery_path} was made with another model; embedding its faces again.")
+        output.note(f"{gallery_path} was made by another model or release; embedding its faces again.")
     tally: Counter[str] = Counter()
-    outcomes = output.progress(gallery.enroll_many(shots, jobs=jobs), len(shots), "Enrolling")
+    outcomes = output.progress(gallery.enrolling(shots, jobs=jobs), len(shots), "Enrolling")
     for (_, shot), outcome in zip(shots, outcomes, strict=True):
         if isinstance(outcome, InputError):
             tally["failed"] += 1

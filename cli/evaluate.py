@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lbp3d.cli import output
+from lbp3d.cli.datasets import camera_for, open_aloud
 from lbp3d.cli.options import PATH, aligned_option, jobs_option, json_option, overwrite_option
-from lbp3d.cli.recognition import describer_options, rate_option
+from lbp3d.cli.recognition import describer_options, note_missing_color, rate_option
 from lbp3d.errors import InputError
 
 if TYPE_CHECKING:
@@ -81,9 +82,8 @@ def command(
     if folder:
         outputs.check_folder(folder, outputs.FILES, overwrite)
     found = _open(dataset) if dataset else None
-    if found and found.camera and not options["camera"]:
-        output.note(f"{dataset} is laid out like {found.layout}, so --camera is taken to be {found.camera}.")
-        options["camera"] = found.camera
+    if found:
+        options["camera"] = camera_for(found, options["camera"])
     describer = Describer(**options)
     known: list[Entry] | Enrolled
     if found:
@@ -91,6 +91,8 @@ def command(
     else:
         unique = {entry.path: entry for path in probes for entry in _open(path).entries}
         usual_tag, known, tried = "", _known_people(gallery, describer), list(unique.values())
+    if not isinstance(known, list):
+        note_missing_color(describer, known)
     by = usual_tag if by is None else by.casefold()
     entries = known if isinstance(known, list) else []
     _advise(entries, tried, by, aligned and not describer.model.recipe.aligned)
@@ -119,13 +121,9 @@ def command(
 
 
 def _open(path: Path) -> "Dataset":
-    from lbp3d.datasets import open_dataset
-
-    dataset = open_dataset(path)
+    dataset = open_aloud(path)
     if dataset.photos:
         raise InputError(f"{path}: holds photographs with no depth; for LFW use `lbp3d reproduce lfw`")
-    for line in dataset.notes:
-        output.note(line)
     return dataset
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lbp3d.cli import options, output
+from lbp3d.cli.datasets import camera_for, open_aloud
 from lbp3d.errors import InputError
 from lbp3d.recipe import RECIPES
 
@@ -47,25 +48,17 @@ def command(
     DATASET is a folder with a subfolder for each person, a known dataset as downloaded, or a CSV manifest.
     Run it again to go on after a stop, or to add the scans that are new or changed.
     """
-    from lbp3d.datasets import open_dataset
-    from lbp3d.datasets.folders import NOT_A_SCAN
     from lbp3d.extraction import extract
 
     if aligned and expressions:
         raise click.UsageError("--expressions needs whole scans, so it does not go with --aligned")
-    found = open_dataset(dataset)
+    found = open_aloud(dataset)
     entries = found.entries
-    for line in found.notes:
-        output.note(line)
-    if left_out := sum(file.reason != NOT_A_SCAN for file in found.skipped):
-        output.note(f"Left out {output.count(left_out, 'file')}; `lbp3d info` tells which, and why")
     if found.photos and not aligned:
         if rotate or expressions:
             raise InputError(f"{dataset}: photographs have no depth; leave out --rotate and --expressions")
         reading = replace(reading, color=True)
-    if found.camera and not reading.camera:
-        output.note(f"{dataset} is laid out like {found.layout}, so --camera is taken to be {found.camera}")
-        reading = replace(reading, camera=found.camera)
+    reading = replace(reading, camera=camera_for(found, reading.camera))
     with output.progress_bar(len(entries), "Extracting") as advance:
 
         def on_scan(_entry: object, error: InputError | None) -> None:

@@ -78,11 +78,12 @@ def remove(words: tuple[str, ...], path: Path | None) -> None:
 @click.argument("words", nargs=-1, metavar="GALLERY")
 @_file_option
 @model_option
+@click.option("--color", is_flag=True, help="Describe the saved colour again too.")
 @color_model_option
 def update(
-    words: tuple[str, ...], path: Path | None, model_path: Path | None, color_model: str | None
+    words: tuple[str, ...], path: Path | None, model_path: Path | None, color: bool, color_model: str | None
 ) -> None:
-    """Embed the saved faces again with another model."""
-    gallery, extra = _open(path, words, model=model_path, color_model=color_model)
+    """Embed the saved faces again, for another model or release."""
+    gallery, extra = _open(path, words, model=model_path, color=color, color_model=color_model)
     _expect(not extra, "one gallery")
     output.say(f"Updated {gallery.path}." if gallery.update() else f"{gallery.path} is up to date.")

@@ -8,7 +8,7 @@ import click
 
 from lbp3d.cli import output
 from lbp3d.cli.options import PATH, jobs_option, json_option
-from lbp3d.cli.recognition import describer_options, gallery_option, rate_option
+from lbp3d.cli.recognition import describer_options, gallery_option, note_missing_color, rate_option
 from lbp3d.errors import InputError
 
 if TYPE_CHECKING:
@@ -52,8 +52,7 @@ def command(
         raise click.UsageError("Give a gallery with -g, or with -m a model that has classes of its own.")
     shots = shots_in(paths, clip)
     describer, matcher = _known_people(gallery_path, options)
-    if describer.color and "color" not in matcher.enrolled.features:
-        output.note("Nobody was enrolled with --color, so depth alone is used.")
+    note_missing_color(describer, matcher.enrolled)
 
     def identify(shot: Any) -> "Identification":
         return matcher.identify(describer.features(shot), top=top, false_match_rate=false_match_rate)
@@ -93,7 +92,9 @@ def _known_people(gallery_path: Path | None, options: dict[str, Any]) -> tuple["
         return describer, Matcher(describer.model, describer.model.classes)
     gallery = Gallery(gallery_path, **options)
     if gallery.is_outdated:
+        color = " --color" if gallery.describer.color else ""
         output.note(
-            f"{gallery_path} was made with another model; `lbp3d gallery update` saves embedding it again."
+            f"{gallery_path} was made by another model or release; "
+            f"`lbp3d gallery update{color}` with this model saves embedding it again."
         )
     return gallery.describer, gallery.matcher()

@@ -2,11 +2,16 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from lbp3d.cli import output
 from lbp3d.cli.options import PATH, model_option, reading_options
+
+if TYPE_CHECKING:
+    from lbp3d.matching.describer import Describer
+    from lbp3d.matching.features import Enrolled
 
 
 def gallery_option(*, required: bool) -> Callable[..., Any]:
@@ -43,3 +48,8 @@ def describer_options(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(*args, options=options, **rest)
 
     return with_options
+
+
+def note_missing_color(describer: "Describer", enrolled: "Enrolled") -> None:
+    if describer.color and "color" not in enrolled.features:
+        output.note("Nobody was enrolled with colour, so depth alone is used; enrol a gallery with --color.")

@@ -4,8 +4,6 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from lbp3d.errors import InputError
 from lbp3d.face.surface import Face
 from lbp3d.files import replacing
@@ -72,8 +70,9 @@ def receive_visitors(folder: Path, gallery: Gallery) -> list[Visit]:
 
 def draw(visits: list[Visit], path: Path) -> None:
     """Each visitor's normalised face, with the answer."""
-    from matplotlib.colors import LightSource
     from matplotlib.figure import Figure
+
+    from lbp3d.stages import lit
 
     recipe, rows = RECIPES["deep"], -(-len(visits) // _COLUMNS)
     figure = Figure(figsize=(1.5 * _COLUMNS, 1.9 * rows + 0.5), layout="constrained")
@@ -82,10 +81,7 @@ def draw(visits: list[Visit], path: Path) -> None:
     )
     for place, visit in enumerate(visits, 1):
         axes = figure.add_subplot(rows, _COLUMNS, place)
-        height = -visit.face.render(recipe).depth / recipe.mm_per_pixel
-        down, right = np.gradient(height)
-        normals = np.dstack([-right, down, np.ones_like(height)]) / np.sqrt(1 + down**2 + right**2)[..., None]
-        axes.imshow(normals @ LightSource(330, 60).direction, cmap="gray", vmin=0, vmax=1.1)
+        axes.imshow(lit(visit.face.render(recipe).depth, recipe))
         color = "tab:green" if visit.is_right else "tab:red" if visit.answer.identity else "tab:orange"
         axes.set_title(f"{visit.answer.identity or 'unknown'}  {visit.answer.score:z.1f}", color=color)
         axes.set(xticks=[], yticks=[], xlabel=f"truly {visit.truth or 'a stranger'}", frame_on=False)

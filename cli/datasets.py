@@ -1,0 +1,31 @@
+"""Opening a dataset, and saying what was assumed or left out."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lbp3d.cli import output
+
+if TYPE_CHECKING:
+    from lbp3d.datasets import Dataset
+
+
+def open_aloud(path: Path) -> "Dataset":
+    from lbp3d.datasets import open_dataset
+    from lbp3d.datasets.folders import NOT_A_SCAN
+
+    dataset = open_dataset(path)
+    for line in dataset.notes:
+        output.note(line)
+    if left_out := sum(file.reason != NOT_A_SCAN for file in dataset.skipped):
+        output.note(f"Left out {output.count(left_out, 'file')} of {path}; `lbp3d info` tells which, and why")
+    return dataset
+
+
+def camera_for(dataset: "Dataset", given: Any) -> Any:
+    """The user's camera, or else the one that the dataset's layout implies."""
+    if given or not dataset.camera:
+        return given
+    output.note(
+        f"{dataset.path} is laid out like {dataset.layout}, so --camera is taken to be {dataset.camera}"
+    )
+    return dataset.camera
