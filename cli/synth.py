@@ -39,10 +39,9 @@ def _setting(name: str, kind: type, metavar: str, text: str, default: object, **
 @click.option(
     "--face-model",
     type=PATH,
-    required=True,
     envvar="LBP3D_FACE_MODEL",
     show_envvar=True,
-    help="The morphable model, as made by `lbp3d pack`.",
+    help="The morphable model, as made by `lbp3d pack`. Required.",
 )
 @click.option(
     "--people", type=click.IntRange(1, 10**7), default=20, show_default=True, help="How many people."
@@ -80,7 +79,7 @@ def _setting(name: str, kind: type, metavar: str, text: str, default: object, **
 @overwrite_option
 def command(
     path: Path,
-    face_model: Path,
+    face_model: Path | None,
     people: int,
     scans: int,
     seed: int,
@@ -96,6 +95,11 @@ def command(
 
     Scan 0 of each person is near-frontal and neutral. Run it again to resume, or to add people.
     """
+    if face_model is None:
+        raise click.UsageError(
+            "Give --face-model. Make it once with `lbp3d pack`, from a clone of ICT-FaceKit."
+        )
+
     from lbp3d.errors import InputError
     from lbp3d.recipe import RECIPES
     from lbp3d.synthetic.batch import Simulation

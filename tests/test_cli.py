@@ -3,12 +3,14 @@
 import json
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import sys
 from configparser import ConfigParser
 from pathlib import Path
 
+import click
 from click.testing import CliRunner
 
 from lbp3d.cli.main import main
@@ -53,10 +55,26 @@ def test_a_terminal_is_told_of_compiling_and_ctrl_c_does_not_wait_for_it(tmp_pat
     assert not (tmp_path / "lbp3d-demo" / "gallery.h5").exists()
 
 
+def test_onnx_runtime_leaves_no_telemetry(tmp_path, samples):
+    scan = samples / "gallery/ada/front.png"
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
+    command = [sys.executable, "-m", "lbp3d", "verify", scan, scan]
+    subprocess.run(command, env=environment | {"HOME": str(tmp_path)}, check=True, capture_output=True)
+    assert list(tmp_path.rglob("Microsoft")) == []
+
+
+def test_evaluate_tells_what_it_leaves_out(tmp_path, samples):
+    shutil.copytree(samples / "probes", tmp_path, dirs_exist_ok=True)
+    shutil.copy(tmp_path / "ada/1.png", tmp_path / "loose.png")
+    gallery = tmp_path / ".gallery.h5"
+    run("enroll", samples / "gallery", "-g", gallery)
+    messages = run("evaluate", "--gallery", gallery, "--probes", tmp_path, "--color").stderr
+    assert "Left out 1 file" in messages
+    assert "depth alone" in messages
+
+
 def test_it_runs_from_the_root_of_a_checkout():
     """`-S` hides the installed copy, but for click's folder."""
-    import click
-
     found = {"PYTHONPATH": str(Path(click.__file__).parents[1])}
     command = [sys.executable, "-S", "-m", "lbp3d", "train", "--help"]
     done = subprocess.run(command, cwd=ROOT, env=os.environ | found, capture_output=True, text=True)
