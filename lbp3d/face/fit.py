@@ -11,10 +11,12 @@ from lbp3d.geometry.filters import sample
 from lbp3d.geometry.linear import dot_rows, solve_bordered
 from lbp3d.jit import fast_kernel
 
-IDENTITY_MODES, EXPRESSION_MODES = 20, 8
+IDENTITY_MODES, EXPRESSION_MODES = 32, 12
 
-# Each round's outlier distance in mm, and whether it may change the shape as well as the pose.
-_ROUNDS = np.array([(22, 0), (16, 1), (12, 1), (9, 1), (7, 1), (6, 1), (6, 1)], np.float32)
+# Each round's outlier distance in mm, whether it may change the shape, and whether it renews the normals.
+_ROUNDS = np.array(
+    [(22, 0, 0), (16, 1, 0), (12, 1, 0), (9, 1, 1), (7, 1, 0), (6, 1, 1), (6, 1, 0)], np.float32
+)
 # Errors are alike over about this many mm² of skin, and have about this variance there.
 _PATCH_AREA, _VARIANCE = 120.0, 3.0
 # Surfaces that face the camera less squarely than this cosine are taken as unseen.
@@ -34,16 +36,17 @@ class Fit(NamedTuple):
 
 
 @cache
-def _modes() -> tuple[np.ndarray, np.ndarray]:
+def _modes() -> np.ndarray:
+    """(modes, 3, V), so that the kernels' loops run along the points."""
     face = template()
     modes = np.concatenate([face.identity[:IDENTITY_MODES], face.expression[:EXPRESSION_MODES]])
-    return modes.reshape(len(modes), -1), np.einsum("kvi,vi->kv", modes, face.normals, order="C")
+    return modes.transpose(0, 2, 1).copy()
 
 
 def fit_template(depth: np.ndarray, camera: Camera, pose: np.ndarray) -> Fit:
     """Refine a pose that is within about 15 mm and 20°."""
     face, pose = template(), pose.astype(np.float64)
-    return Fit(pose, *_fit(depth, camera.intrinsics, pose, face.points, face.normals, face.areas, *_modes()))
+    return Fit(pose, *_fit(depth, camera.intrinsics, pose, face.points, face.triangles, face.areas, _modes()))
 
 
 @fast_kernel
@@ -52,14 +55,13 @@ def _fit(
     intrinsics: Intrinsics,
     pose: np.ndarray,
     mean: np.ndarray,
-    normals: np.ndarray,
+    triangles: np.ndarray,
     areas: np.ndarray,
     modes: np.ndarray,
-    normal_modes: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     count = len(mean)
-    points, weights = mean.copy(), np.zeros(len(modes), np.float32)
-    flat_points = points.reshape(count * 3)
+    points, weights = mean.T.copy(), np.zeros(len(modes), np.float32)
+    normals = _normals(points, triangles)
     gaps, cosines, trust = (
         np.empty(count, np.float32),
         np.empty(count, np.float32),
@@ -69,6 +71,8 @@ def _fit(
     for round_ in range(len(_ROUNDS)):
         limit, free_modes = _ROUNDS[round_, 0], int(_ROUNDS[round_, 1]) * len(modes)
         terms = _POSE_TERMS + free_modes
+        if _ROUNDS[round_, 2]:
+            normals = _normals(points, triangles)
         _measure(depth, intrinsics, pose, points, normals, gaps, cosines)
         design = np.empty((terms + 1, count), np.float32)
         for v in range(count):
@@ -82,14 +86,15 @@ def _fit(
             trust[v] = weight = (1 - excess**2) * evidence if inlier else 0.0
             for axis in range(3):
                 a, b = (axis + 1) % 3, (axis + 2) % 3
-                design[axis, v] = weight * (points[v, a] * normals[v, b] - points[v, b] * normals[v, a])
-                design[3 + axis, v] = weight * normals[v, axis]
+                design[axis, v] = weight * (points[a, v] * normals[b, v] - points[b, v] * normals[a, v])
+                design[3 + axis, v] = weight * normals[axis, v]
             design[6, v], design[terms, v] = weight * slope, weight * gap if inlier else 0.0
         for mode in range(free_modes):
-            target, source = design[_POSE_TERMS + mode], normal_modes[mode]
+            target, move = design[_POSE_TERMS + mode], modes[mode]
             for v in range(count):
-                target[v] = trust[v] * source[v]
-        system = dot_rows(design, design)
+                along = move[0, v] * normals[0, v] + move[1, v] * normals[1, v] + move[2, v] * normals[2, v]
+                target[v] = trust[v] * along
+        system = dot_rows(design, design, True)
         for axis in range(3):
             system[axis, axis] += 1 / 0.1**2
             system[3 + axis, 3 + axis] += 1 / 6.0**2
@@ -102,14 +107,33 @@ def _fit(
         _move(pose, step)
         bias += step[6]
         for mode in range(free_modes):
-            change, source = step[_POSE_TERMS + mode], modes[mode]
+            change = step[_POSE_TERMS + mode]
             weights[mode] += change
-            for index in range(count * 3):
-                flat_points[index] += change * source[index]
+            for axis in range(3):
+                target, source = points[axis], modes[mode, axis]
+                for v in range(count):
+                    target[v] += change * source[v]
     _measure(depth, intrinsics, pose, points, normals, gaps, cosines)
     for v in range(count):
         gaps[v] += bias * cosines[v] * (1 - cosines[v])
-    return weights, points, gaps
+    return weights, points.T.copy(), gaps
+
+
+@fast_kernel
+def _normals(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    normals = np.zeros(points.shape, np.float32)
+    for a, b, c in triangles:
+        for axis in range(3):
+            first, second = points[(axis + 1) % 3], points[(axis + 2) % 3]
+            cross = (first[b] - first[a]) * (second[c] - second[a])
+            cross -= (second[b] - second[a]) * (first[c] - first[a])
+            for corner in (a, b, c):
+                normals[axis, corner] += cross
+    for v in range(points.shape[1]):
+        scale = 1 / np.sqrt(normals[0, v] ** 2 + normals[1, v] ** 2 + normals[2, v] ** 2)
+        for axis in range(3):
+            normals[axis, v] *= scale
+    return normals
 
 
 @fast_kernel
@@ -123,10 +147,10 @@ def _measure(
     cosines: np.ndarray,
 ) -> None:
     fx, fy, cx, cy = intrinsics
-    for v in range(len(points)):
+    for v in range(len(gaps)):
         x, y, z, nx, ny, nz = pose[0, 3], pose[1, 3], pose[2, 3], 0.0, 0.0, 0.0
         for axis in range(3):
-            p, n = points[v, axis], normals[v, axis]
+            p, n = points[axis, v], normals[axis, v]
             x, y, z = x + pose[0, axis] * p, y + pose[1, axis] * p, z + pose[2, axis] * p
             nx, ny, nz = nx + pose[0, axis] * n, ny + pose[1, axis] * n, nz + pose[2, axis] * n
         facing = -(nx * x + ny * y + nz * z)

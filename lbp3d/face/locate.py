@@ -15,7 +15,8 @@ from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.filters import despeckle
 from lbp3d.geometry.rotation import pose_matrix
 
-_HEAD_RADIUS, _FITS_A_HEAD = 110.0, 3
+_HEAD_RADIUS, _FITS_A_HEAD = 110.0, 8
+_BEYOND_DOUBT = 12.0
 
 
 class Detection(NamedTuple):
@@ -36,27 +37,30 @@ def locate(clean: np.ndarray, camera: Camera, nose: np.ndarray | None = None) ->
     `nose` is one more place to look.
     """
     layers, sign_weights = _locator()
-    weighed = (
-        [Detection(fit, float(sign_weights @ signs(layers, clean, camera, fit))) for fit in fits]
-        for fits in trial_fits(layers, clean, camera, nose)
-    )
-    return [max(detections, key=lambda detection: detection.evidence) for detections in weighed]
+    detections = []
+    for starts in likely_poses(layers, clean, camera, nose):
+        tried: list[Detection] = []
+        for start in starts:
+            fit = fit_template(clean, camera, start)
+            tried.append(Detection(fit, float(sign_weights @ signs(layers, clean, camera, fit))))
+            best = max(tried, key=lambda detection: detection.evidence)
+            if best.evidence > _BEYOND_DOUBT or (len(tried) > 1 and best.evidence < -_BEYOND_DOUBT):
+                break
+        detections.append(best)
+    return detections
 
 
-def trial_fits(
+def likely_poses(
     layers: Layers, clean: np.ndarray, camera: Camera, nose: np.ndarray | None = None
-) -> Iterator[list[Fit]]:
-    """A few fits for each head-sized group of the places that the network points at."""
+) -> Iterator[list[np.ndarray]]:
+    """A few poses for each head-sized group of the places that the network points at."""
     centres = find_candidates(clean, camera)
     if nose is not None:
         centres = np.vstack([nose, centres])
     centres, rotations = follow(layers, clean, camera, centres)
     while len(centres):
         same_head = np.linalg.norm(centres - centres[0], axis=1) < _HEAD_RADIUS
-        yield [
-            fit_template(clean, camera, start)
-            for start in _distinct(centres[same_head], rotations[same_head])
-        ]
+        yield _distinct(centres[same_head], rotations[same_head])
         centres, rotations = centres[~same_head], rotations[~same_head]
 
 
@@ -73,7 +77,7 @@ def _distinct(centres: np.ndarray, rotations: np.ndarray) -> list[np.ndarray]:
     while len(centres) and len(poses) < _FITS_A_HEAD:
         shifts = np.linalg.norm(centres - centres[0], axis=1)
         turns = np.linalg.norm(rotations - rotations[0], axis=(1, 2))
-        alike = (shifts < 12) & (turns < 0.4)
+        alike = (shifts < 10) & (turns < 0.3)
         poses.append(pose_matrix(rotations[0], centres[0]))
         centres, rotations = centres[~alike], rotations[~alike]
     return poses

@@ -33,8 +33,8 @@ def look(layers: Layers, clean: np.ndarray, camera: Camera, centres: np.ndarray)
     values = cut_patches(clean, camera, centres, frames)
     *hidden, (weights, bias) = layers
     for hidden_weights, hidden_bias in hidden:
-        values = np.maximum(dot_rows(values, hidden_weights) + hidden_bias, 0)
-    values = dot_rows(values, weights) + bias
+        values = np.maximum(dot_rows(values, hidden_weights, False) + hidden_bias, 0)
+    values = dot_rows(values, weights, False) + bias
     forward = _unit(values[:, 7:10])
     right = _unit(np.cross(values[:, 4:7], forward))
     rotations = frames @ np.stack([right, np.cross(forward, right), forward], axis=2)

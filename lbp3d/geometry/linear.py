@@ -6,14 +6,17 @@ from lbp3d.jit import fast_kernel
 
 
 @fast_kernel
-def dot_rows(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """`first @ second.T` for float32 matrices, in 4×4 blocks that stay in registers."""
+def dot_rows(first: np.ndarray, second: np.ndarray, lower: bool) -> np.ndarray:
+    """`first @ second.T` for float32 matrices, in 4×4 blocks that stay in registers.
+
+    With `lower`, only the lower triangle is sure to be filled, which halves a symmetric product.
+    """
     height, width = len(first), len(second)
-    out = np.empty((height + 3, width + 3), np.float32)
+    out = np.zeros((height + 3, width + 3), np.float32)
     for i in range(0, height, 4):
         a0, a1 = first[i], first[min(i + 1, height - 1)]
         a2, a3 = first[min(i + 2, height - 1)], first[min(i + 3, height - 1)]
-        for j in range(0, width, 4):
+        for j in range(0, i + 1 if lower else width, 4):
             b0, b1 = second[j], second[min(j + 1, width - 1)]
             b2, b3 = second[min(j + 2, width - 1)], second[min(j + 3, width - 1)]
             s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = np.float32(0)

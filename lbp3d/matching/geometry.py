@@ -72,11 +72,11 @@ def describe(face: Face) -> np.ndarray:
         trust = np.nan_to_num(precision / (1 + ((observed - weights @ design) / limit) ** 2))
         design[-1] = np.nan_to_num(observed)
         weighted = design * np.sqrt(trust, dtype=np.float32)
-        system = dot_rows(weighted, weighted) + np.eye(len(design), dtype=np.float32)
+        system = dot_rows(weighted, weighted, True) + np.eye(len(design), dtype=np.float32)
         weights[:-1] = solve_bordered(system)
     factor = np.tril(system[-IDENTITY_MODES - 1 :, -IDENTITY_MODES - 1 :])
     factor[-1, -1] = 0
-    packed = dot_rows(factor, factor)[_LOWER]
+    packed = dot_rows(factor, factor, True)[_LOWER]
     packed[-1] = np.sum(factor[-1] ** 2) / 2 - np.log(factor.diagonal()[:-1]).sum()
     return packed
 

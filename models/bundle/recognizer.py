@@ -16,12 +16,13 @@ from lbp3d.synthetic import FaceModel, Settings, Simulator
 from lbp3d.synthetic.batch import Simulation
 
 _PEOPLE, _SCANS, _SEED = 40_000, 4, 1
-_EPOCHS = {"depth": 20, "3dlbp": 8, "sigmoid": 8}
+_EPOCHS = {"depth": 14, "3dlbp": 8, "sigmoid": 8}
 _CALIBRATION_PEOPLE, _CALIBRATION_SEED = 600, 2
 
 
 def learn_recognizer(face_model: Path, folder: Path) -> Model:
-    store, networks = folder / "people.h5", {}
+    store = folder / "people.h5"
+    networks: dict[str, bytes] = {}
     Simulation(face_model, Settings(pitch=60), _SEED, _SCANS).to_store(store, _PEOPLE, Recipe(), faces=False)
     for stream, epochs in _EPOCHS.items():
         options = TrainingOptions(streams=(stream,), epochs=epochs, resume=True)

@@ -97,7 +97,7 @@ def test_resampling_is_bilinear_and_nan_outside():
 @given(seeds, st.integers(1, 11), st.integers(1, 40))
 def test_small_algebra_agrees_with_numpy(seed, rows, columns):
     first, second = np.random.default_rng(seed).standard_normal((2, rows + 1, columns), np.float32)
-    np.testing.assert_allclose(dot_rows(first, second[1:]), first @ second[1:].T, atol=1e-4)
-    system = dot_rows(first, first) + np.eye(rows + 1, dtype=np.float32)
-    expected = np.linalg.solve(system[:-1, :-1], system[-1, :-1])
+    np.testing.assert_allclose(dot_rows(first, second[1:], False), first @ second[1:].T, atol=1e-4)
+    system = dot_rows(first, first, True) + np.eye(rows + 1, dtype=np.float32)
+    expected = np.linalg.solve(first[:-1] @ first[:-1].T + np.eye(rows), first[:-1] @ first[-1])
     np.testing.assert_allclose(solve_bordered(system), expected, atol=1e-3)
