@@ -17,6 +17,8 @@ from lbp3d.scan import Scan
 _SIDES = [(0, 0), (0, 180), (0, -90), (180, -90), (90, 0), (-90, 0)]
 _STANDOFF = 2000.0
 _PIXEL, _MAX_SIDE = 1.2, 1400
+# Splatting blurs by the spacing of the points, so a cloud with gaps of more mm than this is triangulated.
+_SPARSE, _MAX_TRIANGULATED = 2.6, 30_000
 _LONGEST_EDGE = 40.0  # A longer edge bridges a gap; it is not skin.
 _SMALLEST_FACE, _WIDEST_SCENE = 60.0, 30_000.0
 
@@ -78,19 +80,38 @@ def view_from(scan: Scan, rotation: np.ndarray, target: np.ndarray | None = None
     eye = np.zeros(3) if from_origin else np.append((low + high)[:2] / 2, high[2] + _STANDOFF)
     points -= eye.astype(np.float32)
     points[~(points[:, 2] < -50)] = np.nan
-    camera, shape = _frame(points, sparse=scan.triangles is None)
+    triangles = scan.triangles
+    camera, shape = _frame(points, sparse=triangles is None)
+    if triangles is None and len(points) <= _MAX_TRIANGULATED and (eye[2] - high[2]) / camera.fx > _SPARSE:
+        triangles = _triangulate(camera.project(points), shape)
+        camera, shape = _frame(points, sparse=False)
     samples = camera.project(points)
     if scan.color is not None:
         samples = np.hstack([samples, scan.color])
-    if scan.triangles is not None:
-        corners = points[scan.triangles]
+    if triangles is not None:
+        corners = points[triangles]
         edges = np.abs(corners - np.roll(corners, 1, axis=1)).max(axis=(1, 2))
-        image = rasterize(samples, scan.triangles[edges < _LONGEST_EDGE], shape)
+        image = rasterize(samples, triangles[edges < _LONGEST_EDGE], shape)
     else:
         image = splat(samples, shape, 8.0)
         close_pinholes(image)
     color = None if scan.color is None else np.nan_to_num(image[..., 1:]).round().astype(np.uint8)
     return View(image[..., 0].copy(), camera, color, pose_matrix(rotation, rotation @ eye))
+
+
+def _triangulate(projected: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """Join the points of a cloud's near side, given as column, row and depth."""
+    from scipy.ndimage import minimum_filter
+    from scipy.spatial import Delaunay, QhullError
+
+    nearest = minimum_filter(np.nan_to_num(splat(projected, shape)[..., 0], nan=np.inf), 3)
+    near_side = np.flatnonzero(np.isfinite(projected[:, 2]))
+    columns, rows = np.clip(projected[near_side, :2].round(), 0, np.array(shape[::-1]) - 1).astype(int).T
+    near_side = near_side[projected[near_side, 2] < nearest[rows, columns] + _LONGEST_EDGE]
+    try:
+        return near_side[Delaunay(projected[near_side, :2]).simplices]
+    except QhullError:  # The points lie on a line.
+        return np.empty((0, 3), int)
 
 
 def _sample(points: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 import lbp3d
 from lbp3d import Camera, NoFaceError, Scan
@@ -46,6 +47,14 @@ def test_clouds_and_meshes_are_found_in_any_axes(scan, face, turn, as_mesh):
     points = (np.vstack([points, fragment]) @ motion[:3, :3].T + motion[:3, 3]).astype(np.float32)
     found = lbp3d.normalize(Scan(points=points, triangles=triangles if as_mesh else None))
     assert close(found.pose, motion @ face.pose)
+
+
+def test_a_sparse_cloud_gives_the_same_surface(scan, face):
+    points = scan.camera.unproject(scan.depth)[::3, ::3].reshape(-1, 3)
+    sparse = lbp3d.normalize(Scan(points=points))
+    assert close(sparse.pose, face.pose)
+    in_scan = [found.points @ found.pose[:3, :3].T + found.pose[:3, 3] for found in (sparse, face)]
+    assert np.median(KDTree(in_scan[0]).query(in_scan[1])[0]) < 1
 
 
 @pytest.mark.parametrize("factor", [1000, 0.1, 1.25])
