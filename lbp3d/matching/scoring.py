@@ -12,6 +12,8 @@ from lbp3d.matching.features import COLOR, GEOMETRY
 from lbp3d.matching.normalization import warped
 
 DEFAULT_FALSE_MATCH_RATE = 0.01
+# Against geometry's 1. On a simulated gallery, networks that knew no other people helped from 0.25 to 0.5.
+_NEW_NETWORKS_WEIGHT = 0.25
 _SAVED = ("weight", "strangers", "warp")
 
 
@@ -83,7 +85,7 @@ class Scoring:
         geometry stream's consent. Its calibration, taken from this scoring, owes nothing to their training.
         """
         names = list(streams)
-        networks = {name: StreamScoring(1 / len(names)) for name in names}
+        networks = {name: StreamScoring(_NEW_NETWORKS_WEIGHT / len(names)) for name in names}
         geometry = replace(self.stream(GEOMETRY), weight=1.0)
         return Scoring(networks | {GEOMETRY: geometry}, self.correlation, self.tail, witness=GEOMETRY)
 

@@ -16,7 +16,7 @@ from lbp3d.synthetic import FaceModel, Settings, Simulator
 from lbp3d.synthetic.batch import Simulation
 
 _PEOPLE, _SCANS, _SEED = 40_000, 4, 1
-_EPOCHS = {"depth": 14, "3dlbp": 8, "sigmoid": 8}
+_EPOCHS = {"depth": 14, "3dlbp": 8, "sigmoid": 10}
 _CALIBRATION_PEOPLE, _CALIBRATION_SEED = 600, 2
 
 
