@@ -71,7 +71,7 @@ def test_finetuning_the_bundled_model_keeps_its_scoring_until_the_networks_move_
     assert (gentle.scoring.witness, gentle.scoring.tail) == ("", bundled.scoring.tail)
     assert curves["depth"][0]["accuracy"] > 0.9
     assert len(Model.load(tmp_path / "gentle.h5").classes.faces) == 8
-    rough = finetune(store, tmp_path / "rough.h5", options(epochs=1, learning_rate=0.02)).model
+    rough = finetune(store, tmp_path / "rough.h5", options(epochs=2, learning_rate=0.3)).model
     assert rough.scoring.witness == "geometry"
 
     scans = [samples / "gallery/ada/front.png", samples / "strangers/ivy/1.png"]
