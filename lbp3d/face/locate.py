@@ -17,6 +17,7 @@ from lbp3d.geometry.rotation import pose_matrix
 
 _HEAD_RADIUS, _FITS_A_HEAD = 110.0, 8
 _BEYOND_DOUBT = 12.0
+_CANDIDATES_AT_ONCE = 800
 
 
 class Detection(NamedTuple):
@@ -36,27 +37,34 @@ def locate(clean: np.ndarray, camera: Camera, nose: np.ndarray | None = None) ->
 
     `nose` is one more place to look.
     """
-    layers, sign_weights = _locator()
-    detections = []
-    for starts in likely_poses(layers, clean, camera, nose):
-        tried: list[Detection] = []
-        for start in starts:
-            fit = fit_template(clean, camera, start)
-            tried.append(Detection(fit, float(sign_weights @ signs(layers, clean, camera, fit))))
-            best = max(tried, key=lambda detection: detection.evidence)
-            if best.evidence > _BEYOND_DOUBT or (len(tried) > 1 and best.evidence < -_BEYOND_DOUBT):
-                break
-        detections.append(best)
+    candidates = find_candidates(clean, camera)
+    if nose is not None:
+        candidates = np.vstack([nose, candidates])
+    detections: list[Detection] = []
+    for first in range(0, len(candidates), _CANDIDATES_AT_ONCE):
+        heads = likely_poses(_locator()[0], clean, camera, candidates[first : first + _CANDIDATES_AT_ONCE])
+        detections += (_best_fit(clean, camera, starts) for starts in heads)
+        if any(detection.evidence > 0 for detection in detections):
+            break
     return detections
 
 
+def _best_fit(clean: np.ndarray, camera: Camera, starts: list[np.ndarray]) -> Detection:
+    layers, sign_weights = _locator()
+    tried: list[Detection] = []
+    for start in starts:
+        fit = fit_template(clean, camera, start)
+        tried.append(Detection(fit, float(sign_weights @ signs(layers, clean, camera, fit))))
+        best = max(tried, key=lambda detection: detection.evidence)
+        if best.evidence > _BEYOND_DOUBT or (len(tried) > 1 and best.evidence < -_BEYOND_DOUBT):
+            break
+    return best
+
+
 def likely_poses(
-    layers: Layers, clean: np.ndarray, camera: Camera, nose: np.ndarray | None = None
+    layers: Layers, clean: np.ndarray, camera: Camera, centres: np.ndarray
 ) -> Iterator[list[np.ndarray]]:
     """A few poses for each head-sized group of the places that the network points at."""
-    centres = find_candidates(clean, camera)
-    if nose is not None:
-        centres = np.vstack([nose, centres])
     centres, rotations = follow(layers, clean, camera, centres)
     while len(centres):
         same_head = np.linalg.norm(centres - centres[0], axis=1) < _HEAD_RADIUS

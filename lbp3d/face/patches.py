@@ -5,7 +5,7 @@ import numpy as np
 from lbp3d.geometry.camera import Camera, Intrinsics
 from lbp3d.jit import fast_kernel
 
-MAX_CANDIDATES = 800
+MAX_CANDIDATES = 3200
 # Past this pixel size, in mm, a face is under 25 pixels wide and tells nobody apart.
 COARSEST_PIXEL = 6.0
 _NEAREST = 100.0
@@ -19,7 +19,10 @@ PATCH_SIZE = len(_OFFSETS) ** 2
 
 
 def find_candidates(depth: np.ndarray, camera: Camera) -> np.ndarray:
-    """(N, 3) points that stand out from a ring about them, at most one to a small cell of space."""
+    """(N, 3) points that stand out from a ring about them, one to a small cell of space, nearest first.
+
+    Order by distance, and not by height, keeps a noisy wall from crowding out the face before it.
+    """
     slots = _protrusions(depth, camera.intrinsics)
     slots = slots[slots[:, 0] > 0]
     return slots[np.argsort(-slots[:, 0], kind="stable")[:MAX_CANDIDATES], 1:]
@@ -60,10 +63,12 @@ def _protrusions(depth: np.ndarray, intrinsics: Intrinsics) -> np.ndarray:
                 total += max(drop, -22.0) if drop < 18 else 18.0
             if total > 8 * 3.0:
                 x, y = (column - cx) * size, (cy - row) * distance / fy
-                cell = int(x / _CELL + 4096) + 97 * int(y / _CELL + 4096) + 7919 * int(distance / 60)
+                layer = int(distance / 60)
+                cell = int(x / _CELL + 4096) + 97 * int(y / _CELL + 4096) + 7919 * layer
+                rank = total + 200 * max(1000 - layer, 0)
                 slot = slots[cell % _SLOTS]
-                if total > slot[0]:
-                    slot[0], slot[1], slot[2], slot[3] = total, x, y, -distance
+                if rank > slot[0]:
+                    slot[0], slot[1], slot[2], slot[3] = rank, x, y, -distance
     return slots
 
 

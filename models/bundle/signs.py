@@ -8,6 +8,7 @@ from scipy import optimize
 from lbp3d.face.evidence import signs
 from lbp3d.face.fit import fit_template
 from lbp3d.face.locate import denoise, likely_poses
+from lbp3d.face.patches import find_candidates
 from lbp3d.face.pointer import Layers
 from lbp3d.parallel import ordered_map
 from lbp3d.scan import Scan
@@ -22,7 +23,7 @@ def weigh_signs(layers: Layers, scenes: Scenes, indices: range) -> np.ndarray:
         scan, pose = scenes(index)
         assert scan.depth is not None and scan.camera is not None
         clean, rows = denoise(scan.depth), []
-        for starts in likely_poses(layers, clean, scan.camera):
+        for starts in likely_poses(layers, clean, scan.camera, find_candidates(clean, scan.camera)):
             for start in starts[:3]:
                 fit = fit_template(clean, scan.camera, start)
                 miss = np.inf if pose is None else np.linalg.norm(fit.pose[:3, 3] - pose[:3, 3])

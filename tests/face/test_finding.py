@@ -102,6 +102,14 @@ def test_shapeless_clouds_have_no_face(spread):
     assert lbp3d.find_faces(Scan(points=points.astype(np.float32))) == []
 
 
+def test_a_noisy_wall_does_not_crowd_out_the_face(scan, face):
+    room = in_a_room(scan)
+    noise = np.random.default_rng(0).normal(0, 15, room.depth.shape).astype(np.float32)
+    assert close(
+        lbp3d.normalize(replace(room, depth=room.depth + noise * (room.depth == 2000))).pose, face.pose
+    )
+
+
 def test_clutter_alone_is_no_face(scan):
     assert lbp3d.find_faces(in_a_room(replace(scan, depth=scan.depth * np.nan))) == []
 
