@@ -65,3 +65,19 @@ def solve_bordered(matrix: np.ndarray) -> np.ndarray:
         for k in range(i):
             solution[k] -= matrix[i, k] * solution[i]
     return solution
+
+
+def blend(base: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`base` plus a weighted sum of `offsets`. Unlike BLAS, it rounds alike on any number of cores."""
+    total = base.copy()
+    _add_offsets(total.reshape(-1), offsets.reshape(len(offsets), base.size), weights.astype(np.float32))
+    return total
+
+
+@fast_kernel
+def _add_offsets(total: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> None:
+    for mode in range(len(weights)):
+        weight, offset = weights[mode], offsets[mode]
+        if weight != 0:
+            for i in range(len(total)):
+                total[i] += weight * offset[i]

@@ -14,7 +14,7 @@ from lbp3d.face import cylinder
 from lbp3d.face.surface import Face
 from lbp3d.face.template import template
 from lbp3d.geometry.filters import resample
-from lbp3d.geometry.linear import cholesky, dot_rows, solve_bordered
+from lbp3d.geometry.linear import blend, cholesky, dot_rows, solve_bordered
 from lbp3d.jit import fast_kernel
 
 IDENTITY_MODES, _EXPRESSION_MODES = 63, 16
@@ -23,6 +23,7 @@ _LOWER = np.tril_indices(IDENTITY_MODES + 1)
 _PATCH_AREA = 80.0
 # Each round's outlier distance in mm.
 _ROUNDS = (8.0, 3.0, 2.5)
+_AXIS = np.array([0, 0, cylinder.AXIS_Z], np.float32)
 _SLOPE_BIAS, _SLOPE_BIAS_SPREAD = 4.0, 6.0
 
 
@@ -32,6 +33,7 @@ class _Basis(NamedTuple):
     moves: np.ndarray
     along_normals: np.ndarray
     errors: np.ndarray
+    level_normals: np.ndarray
 
 
 @cache
@@ -45,7 +47,10 @@ def _basis() -> _Basis:
         np.exp(-((x - a) ** 2 + (y - b) ** 2) / 30**2) for a in (-60, -22, 22, 60) for b in range(-80, 81, 32)
     ]
     return _Basis(
-        moves.reshape(len(moves), -1), np.einsum("kvi,vi->kv", moves, face.normals), 0.6 * np.array(blobs)
+        moves,
+        np.einsum("kvi,vi->kv", moves, face.normals),
+        0.6 * np.array(blobs),
+        face.normals * np.array([1, 0, 1], np.float32),
     )
 
 
@@ -62,14 +67,12 @@ def describe(face: Face) -> np.ndarray:
     radius = np.where(face.measured, face.radius, np.float32(np.nan))
     weights = np.zeros(len(design), np.float32)
     for limit in _ROUNDS:
-        points = mean.points + (weights[moving] @ basis.moves).reshape(-1, 3)
+        points = blend(mean.points, basis.moves, weights[moving])
         cells = cylinder.to_cells(points)
-        slant = (
-            np.einsum("vi,vi->v", (points - [0, 0, cylinder.AXIS_Z]) * [1, 0, 1], mean.normals) / -cells[:, 2]
-        )
+        slant = np.einsum("vi,vi->v", points - _AXIS, basis.level_normals) / -cells[:, 2]
         gaps = (resample(radius, cells[:, :2].copy()) + cells[:, 2]) * slant
-        observed = gaps + weights[moving] @ design[moving] - _SLOPE_BIAS * slope
-        trust = np.nan_to_num(precision / (1 + ((observed - weights @ design) / limit) ** 2))
+        observed = blend(gaps - _SLOPE_BIAS * slope, design[moving], weights[moving])
+        trust = np.nan_to_num(precision / (1 + (blend(observed, design, -weights) / limit) ** 2))
         design[-1] = np.nan_to_num(observed)
         weighted = design * np.sqrt(trust, dtype=np.float32)
         system = dot_rows(weighted, weighted, True) + np.eye(len(design), dtype=np.float32)

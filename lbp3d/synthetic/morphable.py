@@ -8,7 +8,6 @@ import numpy as np
 
 from lbp3d.errors import InputError
 from lbp3d.files import PathLike, replacing
-from lbp3d.jit import fast_kernel
 from lbp3d.limits import MAX_FACE_MODEL_BYTES
 
 NOSE_TIP = 4857
@@ -69,19 +68,3 @@ class FaceModel:
             and all(0 <= part.min() <= part.max() < VERTICES for part in (self.triangles, self.landmarks))
             and all(np.isfinite(part).all() for part in (self.mean, self.identity, self.expression))
         )
-
-
-def blend(base: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """`base` plus a weighted sum of `offsets`. Unlike BLAS, it rounds alike on any number of cores."""
-    total = base.copy()
-    _add_offsets(total.reshape(-1), offsets.reshape(len(offsets), base.size), weights.astype(np.float32))
-    return total
-
-
-@fast_kernel
-def _add_offsets(total: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> None:
-    for mode in range(len(weights)):
-        weight, offset = weights[mode], offsets[mode]
-        if weight != 0:
-            for i in range(len(total)):
-                total[i] += weight * offset[i]

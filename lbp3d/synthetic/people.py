@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lbp3d.geometry.linear import blend
 from lbp3d.jit import fast_kernel
 from lbp3d.synthetic.anatomy import Anatomy
 from lbp3d.synthetic.fields import random_field, smoothstep
 from lbp3d.synthetic.hair import Hairstyle, draw_hairstyle
 from lbp3d.synthetic.mesh import COLOR, COLUMNS, FOLLOW, REFLECTANCE, TRANSLUCENCY
-from lbp3d.synthetic.morphable import NOSE_TIP, FaceModel, blend
+from lbp3d.synthetic.morphable import NOSE_TIP, FaceModel
 
 # Real faces do not lie in the span of a hundred modes. These are the size and the height, in
 # millimetres, of the symmetric bumps that take each person out of it.
