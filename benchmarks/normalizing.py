@@ -35,7 +35,7 @@ def with_lbp3d(scan):
 
 
 def with_open3d(scan):
-    """Median filter, the eight sharpest peaks as nose tips, ICP of the mean face from three yaws, gridding."""
+    """Median filter, the eight sharpest peaks as nose tips, ICP from three yaws, and gridding."""
     depth = ndimage.median_filter(np.nan_to_num(scan.depth, nan=5000), 3)
     coarse = depth[::2, ::2]
     relief = np.minimum(ndimage.uniform_filter(coarse, 13) - coarse, 25)

@@ -14,6 +14,7 @@ from timeit import timeit
 
 import numpy as np
 from faces import Trial, read_trial
+from threadpoolctl import threadpool_limits
 from timing import best_time, print_table
 
 from lbp3d.datasets import open_dataset
@@ -68,8 +69,8 @@ def plain_keras(learner: Learner) -> float:
 def compact_speeds(store: Path, stream: str) -> tuple[float, float, float]:
     """From the store, from batches in memory, and in plain Keras."""
     learner = learner_for(store, "compact", stream)
-    memory = speed(learner, cycle([learner.batch(step) for step in range(8)]), 4000)
-    return from_store(learner, 4000), memory, plain_keras(learner)
+    memory = speed(learner, cycle([learner.batch(step) for step in range(8)]), 8000)
+    return from_store(learner, 8000), memory, plain_keras(learner)
 
 
 def rank1(model: Model, enrolled: Enrolled | None, trial: Trial) -> str:
@@ -105,6 +106,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=30, help="for each network's steps from scratch")
     arguments = parser.parse_args()
     backend.use_cores(cores())
+    threadpool_limits(1, "blas")  # As the training loop does.
     with tempfile.TemporaryDirectory() as name:
         stores = {network: Path(name) / f"{network}.h5" for network in ("compact", "paper")}
         for recipe, store in zip(("default", "paper"), stores.values(), strict=True):

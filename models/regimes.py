@@ -68,13 +68,12 @@ _COMPACT = Regime(
     partial(_muon, weight_decay=0.05),
     schedules.warm_cosine,
     6e-3,
-    128,
+    256,
 )
 _COMPACT_IN_BATCH = replace(
     _COMPACT,
     objective=objectives.InBatchMargin,
     sampler=sampling.in_groups,
-    batch_size=256,
     learning_rate=6e-3,
 )
 
