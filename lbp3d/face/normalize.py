@@ -89,6 +89,9 @@ def _search_views(scan: Scan, needed: float) -> _Sighting | None:
         found = [seen for seen in locate(denoise(view.depth), view.camera, nose) if seen.evidence > needed]
         if not found:
             continue
+        # A doubtful lump must not pass for the nearest face when there is a clearer one.
+        enough = min(max(seen.evidence for seen in found), _FALLBACK_EVIDENCE)
+        found = [seen for seen in found if seen.evidence >= enough]
         marked = np.zeros(3) if nose is None else nose
         found.sort(key=lambda seen: float(np.linalg.norm(seen.fit.pose[:3, 3] - marked)))
         sighting = _Sighting(scan, view, found)
