@@ -27,4 +27,6 @@ def kernel(function: Function) -> Function:
 
 def fast_kernel(function: Function) -> Function:
     """Compile with leave to reorder arithmetic, which lets sums vectorise."""
-    return _compile(function, fastmath=_REORDER)
+    # A callee that is not inlined leaves a copy in each caller, reordered in its own way. Which copy runs
+    # then depends on what was loaded from the cache, and a first run would round unlike later ones.
+    return _compile(function, fastmath=_REORDER, forceinline=True)

@@ -1,5 +1,6 @@
 """What the tests of stores share."""
 
+import hashlib
 import shutil
 import subprocess
 import sys
@@ -63,5 +64,8 @@ def random_images(seed, views=1, size=16, color=False):
 
 
 def contents(path):
+    """As digests: pytest would take hours to explain a difference between megabytes."""
     with h5py.File(path) as file:
-        return {name: file[name][()].tobytes() for name in file} | dict(file.attrs)
+        return {name: hashlib.sha256(file[name][()].tobytes()).hexdigest() for name in file} | dict(
+            file.attrs
+        )

@@ -44,6 +44,8 @@ def normalize(scan: Any, *, pose: np.ndarray | None = None) -> Face:
     """
     scan = read_scan(scan)
     if pose is not None:
+        if scan.points is not None and np.sum(np.linalg.norm(scan.points - pose[:3, 3], axis=1) < 100) < 3:
+            raise NoFaceError(f"{scan.source}: has no points at the given pose; check it, or leave it out")
         view = next(views(scan)) if scan.points is None else view_from(scan, pose[:3, :3], pose[:3, 3])
         return _face(scan, view, _refit(view, pose))
     sighting = _search(scan)

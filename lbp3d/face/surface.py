@@ -1,6 +1,6 @@
 """A normalised face, and its rendering to images."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -70,17 +70,6 @@ class Face:
     def points(self) -> np.ndarray:
         """The surface as (N, 3) points."""
         return cylinder.to_points(self.radius)[np.isfinite(self.radius)]
-
-    def mirrored(self) -> "Face":
-        flip = np.array([-1, 1, 1, 1], np.float32)
-        return replace(
-            self,
-            radius=self.radius[:, ::-1].copy(),
-            measured=self.measured[:, ::-1].copy(),
-            pose=self.pose * flip * flip[:, None],
-            viewpoint=self.viewpoint * flip[:3],
-            color=None if self.color is None else self.color[:, ::-1].copy(),
-        )
 
     def render(self, recipe: Recipe, rotation: tuple[float, float, float] = (0, 0, 0)) -> FaceImage:
         """Turn the surface by yaw, pitch and roll about the nose tip, and draw it."""

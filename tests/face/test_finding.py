@@ -49,6 +49,13 @@ def test_clouds_and_meshes_are_found_in_any_axes(scan, face, turn, as_mesh):
     assert close(found.pose, motion @ face.pose)
 
 
+def test_a_known_pose_skips_the_search_of_a_cloud(scan, face):
+    cloud = Scan(points=mesh_of(scan)[0])
+    assert close(lbp3d.normalize(cloud, pose=face.pose).pose, face.pose)
+    with pytest.raises(NoFaceError, match="given pose"):
+        lbp3d.normalize(cloud, pose=np.eye(4))
+
+
 def test_a_sparse_cloud_gives_the_same_surface(scan, face):
     points = scan.camera.unproject(scan.depth)[::3, ::3].reshape(-1, 3)
     sparse = lbp3d.normalize(Scan(points=points))

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -41,10 +44,7 @@ def test_rotation_turns_the_surface(face):
     assert np.isfinite(turned[:, :32]).sum() > 2 * np.isfinite(turned[:, 32:]).sum()
 
 
-def test_mirroring_and_symmetry(face):
-    np.testing.assert_allclose(
-        face.mirrored().render(Recipe()).depth, face.render(Recipe()).depth[:, ::-1], atol=0.3
-    )
+def test_symmetry_fills_the_unseen_side_but_not_the_mask(face):
     left = np.arange(face.radius.shape[1]) < 80
     half = replace(face, radius=np.where(left, face.radius, np.nan), measured=face.measured & left)
     assert np.isnan(half.render(Recipe()).depth[:, 34:]).all()
@@ -114,3 +114,11 @@ def test_geometry_is_symmetric_and_knows_people(samples):
 def test_a_face_with_nothing_seen_is_no_evidence(face):
     blank = geometry.describe(replace(face, measured=np.zeros_like(face.measured)))
     assert geometry.compare(blank, geometry.describe(face)[None]) == pytest.approx(0, abs=0.01)
+
+
+def test_the_run_that_compiles_gives_the_same_bits_as_later_ones(samples, tmp_path):
+    program = "import lbp3d, sys; print(lbp3d.normalize(sys.argv[1]).pose.tolist())"
+    command = [sys.executable, "-c", program, samples / "probes" / "ada" / "1.png"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (subprocess.check_output(command, env=environment, cwd=tmp_path) for _ in range(2))
+    assert first == second

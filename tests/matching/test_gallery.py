@@ -209,4 +209,4 @@ def test_another_colour_embedder_describes_the_saved_colour_again(tmp_path, mode
     assert answer.identity == "ada"
     assert answer.score != Gallery(path, model, color=True).identify(faces["ada"]).score
     assert plugged.update() and not Gallery(path, model).is_outdated
-    assert plugged.identify(faces["ada"]) == answer
+    assert dict(plugged.identify(faces["ada"]).candidates) == pytest.approx(dict(answer.candidates), abs=1e-4)

@@ -16,7 +16,7 @@ def scan(samples):
 def test_every_stage_is_drawn(scan):
     read = read_scan(scan, color=True)
     face = normalize(read)
-    panels = clip_panels(read, face, [face, face.mirrored()], Recipe())
+    panels = clip_panels(read, face, [face, face], Recipe())
     titles = " ".join(panel.title.split()[0].strip(",;:") for panel in panels)
     assert titles == "Scan Found Unwrapped Repaired Fused Depth Measured 3DLBP Sigmoid Colour"
     assert all(panel.pixels.std() > 20 for panel in panels)
