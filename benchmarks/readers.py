@@ -66,7 +66,6 @@ def cases(folder: Path) -> Iterator[Case]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", help="unused: the files are made from a bundled scan")
     parser.add_argument("--cpu", action="store_true", help="count processor time, on a busy machine")
     cpu = parser.parse_args().cpu
 
