@@ -31,13 +31,16 @@ class Cluster:
 
     def __enter__(self) -> "Cluster":
         # When a scheduler dies, Dask logs tracebacks of its own shutting down.
-        self._log = logging.getLogger("distributed.client")
-        self._was_silent, self._log.disabled = self._log.disabled, True
+        logs = map(logging.getLogger, ("distributed", "distributed.client"))
+        self._levels = {log: log.level for log in logs}
+        for log in self._levels:
+            log.setLevel(logging.CRITICAL + 1)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._client.close()
-        self._log.disabled = self._was_silent
+        for log, level in self._levels.items():
+            log.setLevel(level)
 
     def submitter(self, function: Callable) -> Callable:
         """A function that starts `function(item)` on some worker, and returns its future."""
