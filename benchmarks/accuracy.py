@@ -13,7 +13,8 @@ from timing import print_table
 
 import lbp3d
 from lbp3d.evaluation.summary import rates
-from lbp3d.matching.features import Enrolled, describe, describe_color, take, unit
+from lbp3d.geometry.vectors import unit
+from lbp3d.matching.features import Enrolled, describe, describe_color, take
 from lbp3d.matching.matcher import Matcher
 from lbp3d.pipeline import stack_images
 

@@ -18,8 +18,9 @@ from timing import best_time, print_table
 
 import lbp3d
 from lbp3d.demo import SAMPLES
+from lbp3d.geometry.vectors import unit
 from lbp3d.matching import rows
-from lbp3d.matching.features import GEOMETRY, streams_of, take, unit
+from lbp3d.matching.features import GEOMETRY, streams_of, take
 from lbp3d.matching.table import Table, write_table
 from lbp3d.parallel import cores, ordered_map
 from lbp3d.readers import scan_files

@@ -14,8 +14,9 @@ from lbp3d import hdf5
 from lbp3d.errors import InputError
 from lbp3d.face.surface import FACE_RECORD, FaceImage
 from lbp3d.files import PathLike
+from lbp3d.geometry.vectors import unit
 from lbp3d.limits import MAX_MODEL_IMAGE_SIDE
-from lbp3d.matching.features import Enrolled, code_fingerprint, describe_records, unit
+from lbp3d.matching.features import Enrolled, code_fingerprint, describe_records
 from lbp3d.matching.scoring import Scoring
 from lbp3d.recipe import Recipe
 from lbp3d.runtime import Network

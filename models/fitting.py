@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lbp3d.errors import InputError
-from lbp3d.matching.features import unit
+from lbp3d.geometry.vectors import unit
 from lbp3d.models import checkpoint
 from lbp3d.models.checkpoint import State
 

@@ -5,6 +5,7 @@ import numpy as np
 from lbp3d.face.patches import cut_patches, ray_frames
 from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.linear import dot_rows
+from lbp3d.geometry.vectors import unit
 
 Layers = list[tuple[np.ndarray, np.ndarray]]
 
@@ -35,11 +36,7 @@ def look(layers: Layers, clean: np.ndarray, camera: Camera, centres: np.ndarray)
     for hidden_weights, hidden_bias in hidden:
         values = np.maximum(dot_rows(values, hidden_weights, False) + hidden_bias, 0)
     values = dot_rows(values, weights, False) + bias
-    forward = _unit(values[:, 7:10])
-    right = _unit(np.cross(values[:, 4:7], forward))
+    forward = unit(values[:, 7:10])
+    right = unit(np.cross(values[:, 4:7], forward))
     rotations = frames @ np.stack([right, np.cross(forward, right), forward], axis=2)
     return values[:, 0], centres + np.einsum("nij,nj->ni", frames, values[:, 1:4]) * OFFSET_UNIT, rotations
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)

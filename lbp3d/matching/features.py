@@ -10,6 +10,7 @@ from zlib import crc32
 import numpy as np
 
 from lbp3d import __version__
+from lbp3d.geometry.vectors import unit
 from lbp3d.parallel import ordered_map
 
 if TYPE_CHECKING:
@@ -61,11 +62,6 @@ def take(features: Features, rows: Any) -> Features:
 
 def concatenate(parts: Sequence[Features]) -> Features:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
-def unit(rows: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
-    return (rows / np.maximum(lengths, 1e-12)).astype(np.float32)
 
 
 def describe(

@@ -9,7 +9,7 @@ import pytest
 
 import lbp3d
 from lbp3d import Gallery, InputError, NoFaceError
-from lbp3d.matching.features import unit
+from lbp3d.geometry.vectors import unit
 
 
 def outcomes(enrolments):

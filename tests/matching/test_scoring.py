@@ -8,8 +8,9 @@ import pytest
 from scipy import stats
 
 from lbp3d.errors import InputError
+from lbp3d.geometry.vectors import unit
 from lbp3d.matching.calibration import fit_scoring
-from lbp3d.matching.features import COLOR, COLOR_KIND, COLOR_QUALITY, Enrolled, take, unit
+from lbp3d.matching.features import COLOR, COLOR_KIND, COLOR_QUALITY, Enrolled, take
 from lbp3d.matching.matcher import Matcher
 from lbp3d.matching.normalization import against_gallery
 from lbp3d.matching.scoring import Scoring

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from lbp3d.matching.features import unit
+from lbp3d.geometry.vectors import unit
 from lbp3d.models import objectives, schedules
 from lbp3d.models.backend import keras
 from lbp3d.models.muon import Muon
