@@ -6,14 +6,16 @@ import numpy as np
 
 from lbp3d.errors import NoFaceError
 from lbp3d.face import cylinder
+from lbp3d.face.drawing import View, view_from
 from lbp3d.face.evidence import quality, strangeness
 from lbp3d.face.fit import Fit, fit_template
 from lbp3d.face.locate import Detection, denoise, locate
 from lbp3d.face.repair import repair, unwrap
 from lbp3d.face.surface import Face
-from lbp3d.face.views import View, rescaled, view_from, views
+from lbp3d.face.views import rescaled, views
 from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.filters import resample_color
+from lbp3d.geometry.rotation import transformed
 from lbp3d.readers import read_scan
 from lbp3d.scan import Scan
 
@@ -86,7 +88,7 @@ def _search_views(scan: Scan, needed: float) -> _Sighting | None:
             needed = _FALLBACK_EVIDENCE
         nose = scan.landmarks.get("nose")
         if nose is not None:
-            nose = (nose - view.to_scan[:3, 3]) @ view.to_scan[:3, :3]
+            nose = transformed(nose, np.linalg.inv(view.to_scan))
             nose = nose if nose[2] < -50 else None
         found = [seen for seen in locate(denoise(view.depth), view.camera, nose) if seen.evidence > needed]
         if not found:
@@ -129,7 +131,7 @@ def _face(scan: Scan, view: View, fit: Fit) -> Face:
 
 def _color_map(image: np.ndarray, camera: Camera, pose: np.ndarray, radius: np.ndarray) -> np.ndarray:
     """Colour for closed holes too: the eyes often have no depth, and say much."""
-    points = cylinder.to_points(radius).reshape(-1, 3) @ pose[:3, :3].T + pose[:3, 3]
+    points = transformed(cylinder.to_points(radius).reshape(-1, 3), pose)
     return resample_color(image, camera.project(points)[:, :2]).reshape(*cylinder.SHAPE, 3)
 
 

@@ -15,6 +15,7 @@ from lbp3d.face.template import template
 from lbp3d.geometry.camera import Camera, Intrinsics
 from lbp3d.geometry.filters import smooth
 from lbp3d.geometry.raster import rasterize
+from lbp3d.geometry.rotation import transformed
 from lbp3d.jit import fast_kernel
 
 # How far outside or inside the fitted face the skin may lie, in mm. Further out is a hand, hair or a spike.
@@ -33,7 +34,7 @@ class Unwrapped(NamedTuple):
 
 def unwrap(depth: np.ndarray, camera: Camera, fit: Fit) -> Unwrapped:
     """Draw the pixels about the face, joined into triangles, on the cylinder."""
-    corners = camera.project(fit.points[::7] @ fit.pose[:3, :3].T + fit.pose[:3, 3])
+    corners = camera.project(transformed(fit.points[::7], fit.pose))
     pixel_size = max(-fit.pose[2, 3], 1) / camera.fx
     stride, margin = int(np.ceil(_FINEST_PIXEL / pixel_size - 0.2)) or 1, 10 / pixel_size
     left, top = np.clip(corners[:, :2].min(axis=0) - margin, 0, depth.shape[::-1]).astype(int)

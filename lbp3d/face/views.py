@@ -2,34 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
+from lbp3d.face.drawing import View, finite_sample, view_from
 from lbp3d.geometry.camera import Camera
-from lbp3d.geometry.filters import close_pinholes
-from lbp3d.geometry.raster import rasterize
 from lbp3d.geometry.rotation import pose_matrix, rotation_matrix
-from lbp3d.geometry.splat import splat
 from lbp3d.scan import Scan
 
 # The yaw and pitch of a viewer on each side, likeliest first: y up, a camera's y down, z up, and the rest.
 _SIDES = [(0, 0), (0, 180), (0, -90), (180, -90), (90, 0), (-90, 0)]
-_STANDOFF = 2000.0
-_PIXEL, _MAX_SIDE = 1.2, 1400
-# Splatting blurs by the spacing of the points, so a cloud with gaps of more mm than this is triangulated.
-_SPARSE, _MAX_TRIANGULATED = 2.6, 30_000
-_LONGEST_EDGE = 40.0  # A longer edge bridges a gap; it is not skin.
 _SMALLEST_FACE, _WIDEST_SCENE = 60.0, 30_000.0
-
-
-class View(NamedTuple):
-    """A depth image with its camera, its colour, and the (4, 4) pose of that camera in the scan's axes."""
-
-    depth: np.ndarray
-    camera: Camera
-    color: np.ndarray | None
-    to_scan: np.ndarray
 
 
 def rescaled(scan: Scan, factor: float) -> Scan:
@@ -58,82 +41,12 @@ def _upright_views(scan: Scan) -> Iterator[View]:
         assert scan.depth is not None and scan.camera is not None
         yield View(np.ascontiguousarray(scan.depth, np.float32), scan.camera, scan.color, np.eye(4))
         return
-    sample = _sample(scan.points)
+    sample = finite_sample(scan.points)
     if (
         len(sample) >= 100
         and _SMALLEST_FACE < np.median(np.ptp(np.percentile(sample, [0.2, 99.8], 0), 0)) < _WIDEST_SCENE
     ):
         yield from (view_from(scan, rotation_matrix(*side)) for side in _SIDES)
-
-
-def view_from(scan: Scan, rotation: np.ndarray, target: np.ndarray | None = None) -> View:
-    """Draw a cloud or mesh for a viewer with the given axes; with `target`, only the head at that place."""
-    assert scan.points is not None
-    points = (scan.points @ rotation).astype(np.float32)
-    if target is not None:
-        points[np.linalg.norm(scan.points - target, axis=1) > 250] = np.nan
-    sample = _sample(points)
-    low, high = np.percentile(sample, [0.2, 99.8], axis=0)
-    slopes = np.abs(sample[:, :2]).max(axis=1) < -1.5 * sample[:, 2]
-    # Points that all lie well ahead of the origin were most likely seen from there.
-    from_origin = target is None and high[2] < -150 and slopes.mean() > 0.99
-    eye = np.zeros(3) if from_origin else np.append((low + high)[:2] / 2, high[2] + _STANDOFF)
-    points -= eye.astype(np.float32)
-    points[~(points[:, 2] < -50)] = np.nan
-    triangles = scan.triangles
-    camera, shape = _frame(points, sparse=triangles is None)
-    if triangles is None and len(points) <= _MAX_TRIANGULATED and (eye[2] - high[2]) / camera.fx > _SPARSE:
-        triangles = _triangulate(camera.project(points), shape)
-        camera, shape = _frame(points, sparse=False)
-    samples = camera.project(points)
-    if scan.color is not None:
-        samples = np.hstack([samples, scan.color])
-    if triangles is not None:
-        corners = points[triangles]
-        edges = np.abs(corners - np.roll(corners, 1, axis=1)).max(axis=(1, 2))
-        image = rasterize(samples, triangles[edges < _LONGEST_EDGE], shape)
-    else:
-        image = splat(samples, shape, 8.0)
-        close_pinholes(image)
-    color = None if scan.color is None else np.nan_to_num(image[..., 1:]).round().astype(np.uint8)
-    return View(image[..., 0].copy(), camera, color, pose_matrix(rotation, rotation @ eye))
-
-
-def _triangulate(projected: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """Join the points of a cloud's near side, given as column, row and depth."""
-    from scipy.ndimage import minimum_filter
-    from scipy.spatial import Delaunay, QhullError
-
-    nearest = minimum_filter(np.nan_to_num(splat(projected, shape)[..., 0], nan=np.inf), 3)
-    near_side = np.flatnonzero(np.isfinite(projected[:, 2]))
-    columns, rows = np.clip(projected[near_side, :2].round(), 0, np.array(shape[::-1]) - 1).astype(int).T
-    near_side = near_side[projected[near_side, 2] < nearest[rows, columns] + _LONGEST_EDGE]
-    try:
-        return near_side[Delaunay(projected[near_side, :2]).simplices]
-    except QhullError:  # The points lie on a line.
-        return np.empty((0, 3), int)
-
-
-def _sample(points: np.ndarray) -> np.ndarray:
-    """At most some tens of thousands of the finite points."""
-    finite = np.flatnonzero(np.isfinite(points[:, 0] + points[:, 1] + points[:, 2]))
-    return points[finite[:: len(finite) // 20_000 + 1]]
-
-
-def _frame(points: np.ndarray, sparse: bool) -> tuple[Camera, tuple[int, int]]:
-    """A camera at the origin that takes in the points, with pixels no finer than a cloud can fill."""
-    sample = Camera(1, 1, 0, 0).project(_sample(points))
-    low, high = np.percentile(sample, [0.05, 99.95], axis=0)
-    near = float(np.percentile(sample[:, 2], 5))
-    low, high = low[:2] - 25 / near, high[:2] + 25 / near
-    pixel = max(_PIXEL / near, float((high - low).max()) / _MAX_SIDE)
-    if sparse:
-        cell = max(10 / near, float((high - low).max()) / 80)
-        cells = np.floor(sample[:, :2] / cell).astype(np.int64)
-        covered = len(np.unique(cells[:, 0] * 1_000_003 + cells[:, 1])) * cell**2
-        pixel = max(pixel, 0.95 * np.sqrt(covered / np.isfinite(points[:, 2]).sum()))
-    width, height = np.ceil((high - low) / pixel).astype(int) + 1
-    return Camera(1 / pixel, 1 / pixel, -low[0] / pixel, -low[1] / pixel), (int(height), int(width))
 
 
 def _quarter_turn(view: View) -> View:

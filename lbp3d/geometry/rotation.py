@@ -33,3 +33,8 @@ def pose_matrix(rotation: np.ndarray, translation: np.ndarray) -> np.ndarray:
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = rotation, translation
     return pose
+
+
+def transformed(points: np.ndarray, pose: np.ndarray) -> np.ndarray:
+    """(..., 3) points, moved by a (4, 4) pose."""
+    return points @ pose[:3, :3].T + pose[:3, 3]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lbp3d.geometry.rotation import pose_matrix
+from lbp3d.geometry.rotation import pose_matrix, transformed
 from lbp3d.limits import MAX_POINTS, MAX_TRIANGLES, MAX_VRML_WORDS
 from lbp3d.readers.color import in_folder, read_color, sampled
 from lbp3d.readers.contents import Contents, check_limit, damaged, decoding
@@ -92,7 +92,7 @@ def _joined(shapes: list[tuple[Shape, np.ndarray]], paint: Callable | None) -> C
         if (key := (shape["points"], pose.tobytes())) not in starts:
             starts[key], points = points, points + len(own)
             check_limit(points, MAX_POINTS, "points")
-            clouds.append(own if np.array_equal(pose, np.eye(4)) else own @ pose[:3, :3].T + pose[:3, 3])
+            clouds.append(own if np.array_equal(pose, np.eye(4)) else transformed(own, pose))
         corners = _triangles(shape["faces"], b"coordIndex") if "faces" in shape else np.empty((0, 3), int)
         check_limit(triangles := triangles + len(corners), MAX_TRIANGLES, "triangles")
         if corners.max(initial=-1) >= len(own):
