@@ -12,21 +12,15 @@ import argparse
 import time
 
 import numpy as np
-import open3d
-from scipy import interpolate, ndimage
+from peer.normalizing import normalize
+from peer.reading import Frame
+from peer.rendering import frontal
 from timing import print_table
 
 import lbp3d
-from lbp3d.face.template import template
-from lbp3d.geometry.rotation import pose_matrix, rotation_matrix
 from lbp3d.synthetic import FaceModel, Settings, Simulator
 
-registration = open3d.pipelines.registration
 RECIPE = lbp3d.Recipe()
-
-
-def cloud_of(points):
-    return open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points.astype(float)))
 
 
 def with_lbp3d(scan):
@@ -35,29 +29,8 @@ def with_lbp3d(scan):
 
 
 def with_open3d(scan):
-    """Median filter, the eight sharpest peaks as nose tips, ICP from three yaws, and gridding."""
-    depth = ndimage.median_filter(np.nan_to_num(scan.depth, nan=5000), 3)
-    coarse = depth[::2, ::2]
-    relief = np.minimum(ndimage.uniform_filter(coarse, 13) - coarse, 25)
-    peaks = np.argwhere((coarse == ndimage.minimum_filter(coarse, 11)) & (coarse < 1500) & (relief < 25))
-    peaks = 2 * peaks[np.argsort(-relief[tuple(peaks.T)])[:8]]
-    points = scan.camera.unproject(depth)
-    mean_face, fits = cloud_of(template().points[::4]), []
-    estimate = registration.TransformationEstimationPointToPlane(registration.TukeyLoss(10))
-    for nose in points[tuple(peaks.T)]:
-        near = points[::2, ::2][np.linalg.norm(points[::2, ::2] - nose, axis=2) < 120]
-        head = cloud_of(near).voxel_down_sample(4)
-        head.estimate_normals()
-        for yaw in (-40, 0, 40):
-            start = pose_matrix(rotation_matrix(yaw), nose)
-            fit = registration.registration_icp(
-                mean_face, head, 12, start, estimate, registration.ICPConvergenceCriteria(max_iteration=12)
-            )
-            fits.append((fit.fitness - fit.inlier_rmse / 20, fit.transformation))
-    pose = max(fits, key=lambda pair: pair[0])[1]
-    face = (points[np.linalg.norm(points - pose[:3, 3], axis=2) < 110] - pose[:3, 3]) @ pose[:3, :3]
-    axis = (np.arange(RECIPE.size) - RECIPE.size / 2) * RECIPE.mm_per_pixel
-    return pose, interpolate.griddata(face[:, :2], -face[:, 2], tuple(np.meshgrid(axis, -axis)))
+    face = normalize(Frame(scan.depth, scan.camera.intrinsics))
+    return face.pose, frontal(face.points)
 
 
 def row(name, job, frames):
