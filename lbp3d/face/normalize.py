@@ -1,37 +1,24 @@
 """From a scan to its normalised faces."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from lbp3d.errors import NoFaceError
 from lbp3d.face import cylinder
 from lbp3d.face.drawing import View, view_from
-from lbp3d.face.evidence import quality, strangeness
+from lbp3d.face.evidence import quality
 from lbp3d.face.fit import Fit, fit_template
-from lbp3d.face.locate import Detection, denoise, locate
+from lbp3d.face.locate import denoise
 from lbp3d.face.repair import repair, unwrap
+from lbp3d.face.search import Sighting, search
 from lbp3d.face.surface import Face
-from lbp3d.face.views import rescaled, views
+from lbp3d.face.views import views
 from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.filters import resample_color
 from lbp3d.geometry.rotation import transformed
 from lbp3d.readers import read_scan
 from lbp3d.scan import Scan
-
-# Each further way of looking at a scan is one more chance of a false face, so it has to show more.
-_FALLBACK_EVIDENCE = 3.0
-_SURE_EVIDENCE = 6.0
-
-
-class _Sighting(NamedTuple):
-    scan: Scan
-    view: View
-    detections: list[Detection]
-
-    @property
-    def best(self) -> Detection:
-        return max(self.detections, key=lambda detection: detection.evidence)
 
 
 def normalize(scan: Any, *, pose: np.ndarray | None = None) -> Face:
@@ -50,7 +37,7 @@ def normalize(scan: Any, *, pose: np.ndarray | None = None) -> Face:
             raise NoFaceError(f"{scan.source}: has no points at the given pose; check it, or leave it out")
         view = next(views(scan)) if scan.points is None else view_from(scan, pose[:3, :3], pose[:3, 3])
         return _face(scan, view, _refit(view, pose))
-    sighting = _search(scan)
+    sighting = search(scan)
     if sighting is None:
         raise NoFaceError(f"{scan.source}: {_why_no_face(scan)}")
     return _best_face(sighting, sighting.detections[0].fit)
@@ -58,55 +45,11 @@ def normalize(scan: Any, *, pose: np.ndarray | None = None) -> Face:
 
 def find_faces(scan: Any) -> list[Face]:
     """All the faces of a scan, nearest first."""
-    sighting = _search(read_scan(scan))
+    sighting = search(read_scan(scan))
     return [] if sighting is None else [_best_face(sighting, found.fit) for found in sighting.detections]
 
 
-def _search(scan: Scan) -> _Sighting | None:
-    """Try each unit and each way up, likeliest first, until one clearly shows a face."""
-    factors = (1.0, *scan.other_scales)
-    sightings: dict[float, _Sighting] = {}
-    for factor in factors:
-        # A unit near the one that worked may suit the face better still.
-        sure = [known for known, seen in sightings.items() if seen.best.evidence > _SURE_EVIDENCE]
-        if sure and not 0.7 < factor / sure[0] < 1.45:
-            continue
-        if sighting := _search_views(rescaled(scan, factor), 0.0 if factor == 1 else _FALLBACK_EVIDENCE):
-            sightings[factor] = sighting
-
-    def plausibility(sighting: _Sighting) -> float:
-        fit, evidence = sighting.best
-        return evidence - strangeness(fit) / 4
-
-    return max(sightings.values(), key=plausibility, default=None)
-
-
-def _search_views(scan: Scan, needed: float) -> _Sighting | None:
-    best = None
-    for tried, view in enumerate(views(scan)):
-        if tried >= (1 if scan.points is None else 2):
-            needed = _FALLBACK_EVIDENCE
-        nose = scan.landmarks.get("nose")
-        if nose is not None:
-            nose = transformed(nose, np.linalg.inv(view.to_scan))
-            nose = nose if nose[2] < -50 else None
-        found = [seen for seen in locate(denoise(view.depth), view.camera, nose) if seen.evidence > needed]
-        if not found:
-            continue
-        # A doubtful lump must not pass for the nearest face when there is a clearer one.
-        enough = min(max(seen.evidence for seen in found), _FALLBACK_EVIDENCE)
-        found = [seen for seen in found if seen.evidence >= enough]
-        marked = np.zeros(3) if nose is None else nose
-        found.sort(key=lambda seen: float(np.linalg.norm(seen.fit.pose[:3, 3] - marked)))
-        sighting = _Sighting(scan, view, found)
-        if best is None or sighting.best.evidence > best.best.evidence:
-            best = sighting
-        if best.best.evidence > (_FALLBACK_EVIDENCE if scan.points is None else _SURE_EVIDENCE):
-            break
-    return best
-
-
-def _best_face(sighting: _Sighting, fit: Fit) -> Face:
+def _best_face(sighting: Sighting, fit: Fit) -> Face:
     """A mesh that was found from the side may hold more of the face than that view shows."""
     scan, view, _ = sighting
     face = _face(scan, view, fit)

@@ -6,6 +6,8 @@ from scipy.spatial import KDTree
 
 import lbp3d
 from lbp3d import Camera, NoFaceError, Scan
+from lbp3d.face import search
+from lbp3d.face.locate import denoise
 from lbp3d.geometry.rotation import angle_between, pose_matrix, rotation_matrix
 from lbp3d.readers import scan_files
 from lbp3d.synthetic import FaceModel, Settings, Simulator
@@ -68,6 +70,15 @@ def test_a_sparse_cloud_gives_the_same_surface(scan, face):
 def test_the_unit_is_the_one_that_makes_a_head(scan, face, factor):
     unsure = replace(scan, depth=scan.depth / np.float32(factor), other_scales=(10, 1000, 0.1, 1.25))
     assert close(lbp3d.normalize(unsure).pose, face.pose)
+
+
+def test_a_unit_that_is_far_too_large_does_not_keep_the_right_one_waiting(scan, face, monkeypatch):
+    points, triangles = mesh_of(scan)
+    searched = []
+    monkeypatch.setattr(search, "denoise", lambda depth: searched.append(depth) or denoise(depth))
+    found = lbp3d.normalize(Scan(points=points * 10, triangles=triangles, other_scales=(0.1,)))
+    assert close(found.pose, face.pose)
+    assert len(searched) == 2
 
 
 def test_a_camera_held_on_its_side(scan, face):
