@@ -18,6 +18,8 @@ _RESIDUAL_MM = 8.0
 _RELIEF_MM = 35.0
 _DEPTH_CLIP = 4.0
 _LEVELS_IN_ONE = 4.0
+_ZERO_LEVEL = 16  # As a byte, so that no level is negative.
+_EACH_BYTE = np.uint64(0x0101010101010101)
 
 
 def descriptor_codes(stream: str, depth: np.ndarray, recipe: Recipe) -> np.ndarray:
@@ -51,10 +53,7 @@ def network_input(stream: str, images: FaceImage, recipe: Recipe, *, raw: bool =
     codes, points = descriptor_codes(stream, depth, recipe), _neighbourhood(stream, recipe).points
     if raw:
         return np.multiply(codes, 1 / (2**points - 1), dtype=np.float32)
-    inputs = np.empty((*depth.shape, points + 1), np.float32)
-    bits = tuple(np.uint32(1 << k) for k in reversed(range(points)))
-    _decode(codes.reshape(-1), depth.reshape(-1), measured, bits, stream == "sigmoid", inputs.reshape(-1))
-    return inputs
+    return _levels(codes, depth, measured, points, stream == "sigmoid")
 
 
 def _neighbourhood(stream: str, recipe: Recipe) -> Neighbourhood:
@@ -85,35 +84,52 @@ def _scale(residuals: np.ndarray, measured: np.ndarray, factor: np.float32, inpu
         inputs[2 * pixel + 1] = present & measured[pixel]
 
 
+def _levels(
+    codes: np.ndarray, depth: np.ndarray, measured: np.ndarray, points: int, sigmoid: bool
+) -> np.ndarray:
+    """Each level is first a byte, so that one 64-bit word decodes eight neighbours at once."""
+    inputs = np.empty((*depth.shape, points + 1), np.float32)
+    # A pixel's last word may reach into the next pixel, so the first words are written last.
+    levels = np.empty(inputs.size + 8, np.uint8)
+    for first in reversed(range(0, points, 8)):
+        words = np.ndarray(depth.size, np.uint64, levels, first, (points + 1,))
+        _decode(codes.reshape(-1), depth.reshape(-1), 32 - points + first, sigmoid, words)
+    _widen(levels, depth.reshape(-1), measured, points, inputs.reshape(-1))
+    return inputs
+
+
 @kernel
-def _decode(
-    codes: np.ndarray,
-    depth: np.ndarray,
-    measured: np.ndarray,
-    bits: tuple[np.uint32, ...],
-    sigmoid: bool,
-    inputs: np.ndarray,
-) -> None:
-    """`bits` is a tuple so that its length is known when compiling, which vectorises the inner loop."""
-    points = len(bits)
-    zero = np.float32(0)
+def _spread(code: np.uint32, shift: int) -> np.uint64:
+    """Eight bits of a code, the highest first, as the bytes of a word."""
+    eight = (np.uint64(code) << np.uint64(shift) >> np.uint64(24)) & np.uint64(255)
+    return (eight * np.uint64(0x8040201008040201) >> np.uint64(7)) & _EACH_BYTE
+
+
+@kernel
+def _decode(codes: np.ndarray, depth: np.ndarray, shift: int, sigmoid: bool, words: np.ndarray) -> None:
+    """Bytes count half levels, from _ZERO_LEVEL."""
+    flat = _EACH_BYTE * np.uint64(_ZERO_LEVEL)
+    adjacent = np.empty(len(depth), np.uint64)  # A loop that stored into `words` would not vectorise.
     for pixel in range(len(depth)):
-        present = abs(depth[pixel]) < np.inf
-        unit = np.float32(1 / _LEVELS_IN_ONE) if present else zero
+        sizes = np.uint64(0)
+        for plane in range(1, 4):
+            sizes = (sizes + _spread(codes[4 * pixel + plane], shift)) << np.uint64(1)
         # A sigmoid bin already rises with depth, and is centred. A 3DLBP magnitude needs its sign.
-        middle, negative_unit = (np.float32(3.5), unit) if sigmoid else (zero, -unit)
-        sign, high, mid, low = (
-            codes[4 * pixel],
-            codes[4 * pixel + 1],
-            codes[4 * pixel + 2],
-            codes[4 * pixel + 3],
+        positive = _spread(codes[4 * pixel], shift) * np.uint64(255)
+        signed = flat + (sizes & positive) - (sizes & ~positive)
+        word = flat + sizes - _EACH_BYTE * np.uint64(7) if sigmoid else signed
+        adjacent[pixel] = word if abs(depth[pixel]) < np.inf else flat
+    for pixel in range(len(depth)):
+        words[pixel] = adjacent[pixel]
+
+
+@kernel
+def _widen(
+    levels: np.ndarray, depth: np.ndarray, measured: np.ndarray, points: int, inputs: np.ndarray
+) -> None:
+    for place in range(len(inputs)):
+        inputs[place] = (np.float32(levels[place]) - np.float32(_ZERO_LEVEL)) * np.float32(
+            0.5 / _LEVELS_IN_ONE
         )
-        for k in range(points):
-            bit = bits[k]
-            size = (
-                (np.float32(4) if high & bit else zero)
-                + (np.float32(2) if mid & bit else zero)
-                + (np.float32(1) if low & bit else zero)
-            )
-            inputs[(points + 1) * pixel + k] = (size - middle) * (unit if sign & bit else negative_unit)
-        inputs[(points + 1) * pixel + points] = present & measured[pixel]
+    for pixel in range(len(depth)):
+        inputs[np.uint64((points + 1) * pixel + points)] = (abs(depth[pixel]) < np.inf) & measured[pixel]

@@ -3,7 +3,8 @@
 from functools import partial
 
 from lbp3d.errors import InputError
-from lbp3d.models.backend import keras
+from lbp3d.models.backend import keras, slow_kernel_gradients
+from lbp3d.models.convolution import WindowConv2D
 
 layers = keras.layers
 Shape = tuple[int, ...]
@@ -19,7 +20,8 @@ def compact(stream: str, dtype: str) -> list[keras.Layer]:
     It starts with a stride of 4, as the 2019 network does, and has no batch normalisation between
     convolutions, where it would take a third of the time. Faces are aligned, so position is kept.
     """
-    convolution = partial(layers.Conv2D, padding="same", activation="relu", kernel_initializer="he_normal")
+    kind = WindowConv2D if slow_kernel_gradients(dtype) else layers.Conv2D
+    convolution = partial(kind, padding="same", activation="relu", kernel_initializer="he_normal")
     shapes = [(48, 4, 4), (96, 3, 2), (96, 3, 1), (192, 3, 2), (128, 3, 1)]  # Filters, side and stride.
     width = 128 if stream in ("depth", "color") else 64
     return [
@@ -88,4 +90,4 @@ def build(architecture: str, stream: str, shape: Shape, dtype: str = "float32") 
     stack = BUILDERS[architecture](stream, dtype)  # type: ignore[operator]
     if architecture == "deep" and shape[0] != DEEP_SIZE:
         stack.insert(0, layers.Resizing(DEEP_SIZE, DEEP_SIZE, name="resize"))
-    return keras.Sequential([keras.Input(shape), *stack], name="network")
+    return keras.Sequential([keras.Input(shape, dtype=dtype.removeprefix("mixed_")), *stack], name="network")

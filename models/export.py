@@ -14,6 +14,7 @@ from onnx import helper, numpy_helper
 
 from lbp3d.errors import InputError
 from lbp3d.models.backend import keras
+from lbp3d.models.convolution import same_padding
 
 layers = keras.layers
 
@@ -108,8 +109,8 @@ def _steps(layer: keras.Layer) -> Iterator[Step]:
 
 
 def _padding(layer: keras.Layer) -> list[int]:
-    """Keras pads "same" convolutions just enough to give their output, with the odd pixel at the end."""
-    needed = (layer.output.shape[1] - 1) * layer.strides[0] + layer.kernel_size[0] - layer.input.shape[1]
-    before = max(needed, 0) // 2
-    after = max(needed, 0) - before
+    same = layer.padding == "same"
+    before, after = (
+        same_padding(layer.input.shape[1], layer.kernel_size[0], layer.strides[0]) if same else (0, 0)
+    )
     return [before, before, after, after]

@@ -1,15 +1,15 @@
-"""The training loop of one stream: steps, validation, curves and checkpoints."""
+"""The training loop: steps, validation, curves and checkpoints."""
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from lbp3d.errors import InputError
 from lbp3d.geometry.vectors import unit
@@ -43,46 +43,77 @@ class Watcher:
     epoch: Callable[[str, dict[str, Any], int, Callable[[], Any]], object] = lambda *_: None
 
 
-def fit(
-    learner: "Learner", state: State, path: Path, held_out: np.ndarray, jobs: int, watcher: Watcher
-) -> None:
-    """Train from where `state` stands to the end of its epochs, and keep the checkpoint at `path` current."""
-    regime, stream = learner.regime, learner.stream
-    steps = range(state.step, state.epochs * regime.steps)
-    due, clock, first = time.monotonic() + _CHECKPOINT_SECONDS, time.monotonic(), state.step
-    # The matrices of augmentation are tiny, and idle BLAS threads would spin on the cores that train.
-    with watcher.bar(len(steps), stream, "step") as advance, threadpool_limits(1, "blas"):
-        for step, batch in zip(steps, learner.batches(steps, ahead=jobs > 1), strict=True):
-            losses = [row["loss"] for row in state.curve]
-            rate = regime.learning_rate * regime.schedule(step / regime.steps, state.epochs, losses)
-            results = learner.learn(batch, rate, step / steps.stop)
-            if not math.isfinite(results[0]):
-                raise InputError(f"{path}: the loss overflowed; pass --overwrite and a lower --learning-rate")
-            state.step, state.sums = step + 1, np.add(state.sums, results).tolist()
-            advance(1)
-            if state.step % regime.steps == 0:
-                speed = (state.step - first) * regime.batch_size / (time.monotonic() - clock)
-                _end_epoch(state, learner, held_out, rate, speed)
-                watcher.epoch(stream, state.curve[-1], state.epochs, learner.snapshot)
-                clock, first = time.monotonic(), state.step
-            if (now := time.monotonic()) > due or state.step in (regime.steps, steps.stop):
-                checkpoint.save(path, state, [variable.numpy() for variable in learner.variables])
-                due = now + max(_CHECKPOINT_SECONDS, _CHECKPOINT_COST_RATIO * (time.monotonic() - now))
+class Course:
+    """One stream's way from where `state` stands to its last epoch, with its checkpoint at `path`."""
+
+    def __init__(self, learner: "Learner", state: State, path: Path, held_out: np.ndarray) -> None:
+        self.learner, self.state, self._path, self._held_out = learner, state, path, held_out
+        self._last_step, self._rate = state.epochs * learner.regime.steps, 0.0
+        self._coming: Future | None = None
+        self._clock, self._clock_step = time.monotonic(), state.step
+        self._due = self._clock + _CHECKPOINT_SECONDS
+
+    @property
+    def steps_left(self) -> int:
+        return max(self._last_step - self.state.step, 0)
+
+    def begin_step(self, pool: Executor) -> Future:
+        """Queue this step, and behind it the next batch, which a spare thread makes meanwhile."""
+        learner, regime, step = self.learner, self.learner.regime, self.state.step
+        losses = [row["loss"] for row in self.state.curve]
+        self._rate = regime.learning_rate * regime.schedule(step / regime.steps, self.state.epochs, losses)
+        batch = self._coming or pool.submit(learner.batches.at, step)
+        learning = pool.submit(lambda: learner.learn(batch.result(), self._rate, step / self._last_step))
+        self._coming = pool.submit(learner.batches.at, step + 1) if self.steps_left > 1 else None
+        return learning
+
+    def end_step(self, loss: float, accuracy: float, watcher: Watcher) -> None:
+        learner, state = self.learner, self.state
+        if not math.isfinite(loss):
+            raise InputError(
+                f"{self._path}: the loss overflowed; pass --overwrite and a lower --learning-rate"
+            )
+        state.step, state.sums = state.step + 1, [state.sums[0] + loss, state.sums[1] + accuracy]
+        if state.step % learner.regime.steps == 0:
+            self._end_epoch()
+            watcher.epoch(learner.stream, state.curve[-1], state.epochs, learner.snapshot)
+            self._clock, self._clock_step = time.monotonic(), state.step
+        if (now := time.monotonic()) > self._due or state.step in (learner.regime.steps, self._last_step):
+            checkpoint.save(self._path, state, [variable.numpy() for variable in learner.variables])
+            self._due = now + max(_CHECKPOINT_SECONDS, _CHECKPOINT_COST_RATIO * (time.monotonic() - now))
+
+    def _end_epoch(self) -> None:
+        state, regime = self.state, self.learner.regime
+        speed = (state.step - self._clock_step) * regime.batch_size / (time.monotonic() - self._clock)
+        loss, accuracy = (total / regime.steps for total in state.sums)
+        state.sums = [0.0, 0.0]
+        state.curve.append(
+            {
+                "epoch": len(state.curve) + 1,
+                "loss": loss,
+                "accuracy": accuracy,
+                "validation_rank1": _rank1(self.learner, self._held_out) if len(self._held_out) else None,
+                "learning_rate": self._rate,
+                "images_per_second": round(speed, 1),
+            }
+        )
 
 
-def _end_epoch(state: State, learner: "Learner", held_out: np.ndarray, rate: float, speed: float) -> None:
-    loss, accuracy = (total / learner.regime.steps for total in state.sums)
-    state.sums = [0.0, 0.0]
-    state.curve.append(
-        {
-            "epoch": len(state.curve) + 1,
-            "loss": loss,
-            "accuracy": accuracy,
-            "validation_rank1": _rank1(learner, held_out) if len(held_out) else None,
-            "learning_rate": rate,
-            "images_per_second": round(speed, 1),
-        }
+def fit(courses: Sequence[Course], jobs: int, watcher: Watcher) -> None:
+    """Train these streams side by side, taking turns on `jobs` threads. The watcher is called on this one."""
+    total, label = (
+        sum(each.steps_left for each in courses),
+        ", ".join(each.learner.stream for each in courses),
     )
+    with watcher.bar(total, label, "step") as advance, ThreadPoolExecutor(jobs) as pool:
+        running = {course.begin_step(pool): course for course in courses if course.steps_left}
+        while running:
+            for step in wait(running, return_when=FIRST_COMPLETED).done:
+                course = running.pop(step)
+                course.end_step(*step.result(), watcher=watcher)
+                advance(1)
+                if course.steps_left:
+                    running[course.begin_step(pool)] = course
 
 
 def _rank1(learner: "Learner", held_out: np.ndarray) -> float | None:

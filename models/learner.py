@@ -1,49 +1,37 @@
 """One stream's network, with its loss, its optimiser and its batches."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from lbp3d.errors import InputError
-from lbp3d.face.surface import FaceImage
 from lbp3d.model import Classifier, takes_raw_input
 from lbp3d.models.architectures import build
-from lbp3d.models.augment import STRENGTHS, augment
 from lbp3d.models.backend import fastest_precision, keras
+from lbp3d.models.batches import Batch, Batches
 from lbp3d.models.corpus import Corpus
 from lbp3d.models.export import export, restore
 from lbp3d.models.objectives import CosineMargin
 from lbp3d.models.regimes import Regime
-from lbp3d.models.sampling import Draw
-from lbp3d.streams import STREAMS, network_input
-
-Batch = tuple[np.ndarray, np.ndarray]
 
 _MARGIN_WARM_UP = 0.2  # The share of a run from scratch over which margins grow from nothing.
-_ORDER, _AUGMENTATION = range(2)  # Keep the random streams apart.
 
 
 class Learner:
-    """A batch depends on the seed and its step alone, so a resumed run sees what an unbroken one would."""
-
     def __init__(
         self, corpus: Corpus, views: np.ndarray, architecture: str, stream: str, regime: Regime, seed: int
     ) -> None:
         self.corpus, self.views, self.stream, self.regime = corpus, views, stream, regime
-        self._raw, self._seed = takes_raw_input(architecture), [seed, STREAMS.index(stream)]
-        self._draw = lru_cache(1)(self._draw_epoch)
-        self._pretrained = False
-        keras.utils.set_random_seed(int(np.random.SeedSequence(self._seed).generate_state(1)[0] >> 1))
-        shape = self._inputs(self._images(views[:1])).shape[1:]
-        self.network = build(architecture, stream, shape, fastest_precision())
+        precision, self._pretrained = fastest_precision(), False
+        raw, dtype = takes_raw_input(architecture), precision.removeprefix("mixed_")
+        self.batches = Batches(corpus, views, stream, regime, seed, raw, dtype)
+        keras.utils.set_random_seed(int(np.random.SeedSequence(self.batches.seed).generate_state(1)[0] >> 1))
+        self.network = build(architecture, stream, self.batches.shape, precision)
         for layer in [layer for layer in self.network.layers if layer.trainable_weights][: regime.freeze]:
             layer.trainable = False
         self.objective = regime.objective(self.network.output_shape[1], len(corpus.names))
 
-        images = keras.Input(shape, regime.batch_size)
+        images = keras.Input(self.batches.shape, regime.batch_size, dtype)
         labels, warmth = keras.Input((), regime.batch_size, "int32"), keras.Input((), regime.batch_size)
         self._model = keras.Model(
             [images, labels, warmth], self.objective(self.network(images), labels, warmth)
@@ -82,26 +70,6 @@ class Learner:
         """The exported network and its classifier, as they are now."""
         return export(self.network), self.objective.classifier()
 
-    def batch(self, step: int) -> Batch:
-        epoch, number = divmod(step, self.regime.steps)
-        views, framings = self._draw(epoch).batch(number, self.regime.batch_size)
-        rng = np.random.default_rng([*self._seed, _AUGMENTATION, step])
-        strength = STRENGTHS.get(self.regime.augment)
-        images = augment(self._images(views), self.corpus.recipe, strength, rng, framings)
-        return self._inputs(images), self.corpus.labels[views].astype(np.int32)
-
-    def batches(self, steps: range, ahead: bool) -> Iterator[Batch]:
-        """The batches of these steps; with `ahead`, each is made on a thread while the one before is used."""
-        if not ahead or not steps:
-            yield from map(self.batch, steps)
-            return
-        with ThreadPoolExecutor(1) as pool:
-            coming = pool.submit(self.batch, steps[0])
-            for step in steps[1:]:
-                ready, coming = coming, pool.submit(self.batch, step)
-                yield ready.result()
-            yield coming.result()
-
     def learn(self, batch: Batch, rate: float, share_done: float) -> tuple[float, float]:
         """One step of the optimiser. Returns the batch's loss and accuracy."""
         inputs, labels = batch
@@ -117,19 +85,8 @@ class Learner:
         size = self.regime.batch_size
         # Every batch is filled to one size, so that the network is traced once.
         parts = np.resize(views, (-(-len(views) // size), size))
-        outputs = [self.network.predict_on_batch(self._inputs(self._images(part))) for part in parts]
+        outputs = [self.network.predict_on_batch(self.batches.as_stored(part)) for part in parts]
         return np.concatenate(outputs)[: len(views)].astype(np.float32)
-
-    def _draw_epoch(self, epoch: int) -> Draw:
-        return self.regime.sampler(
-            self.corpus, self.views, np.random.default_rng([*self._seed, _ORDER, epoch])
-        )
-
-    def _images(self, views: np.ndarray) -> FaceImage:
-        return self.corpus.images(views, color=self.stream == "color")
-
-    def _inputs(self, images: FaceImage) -> np.ndarray:
-        return network_input(self.stream, images, self.corpus.recipe, raw=self._raw)
 
 
 def _loss(_labels: keras.KerasTensor, results: keras.KerasTensor) -> keras.KerasTensor:

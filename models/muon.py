@@ -41,11 +41,14 @@ class Muon(keras.optimizers.Optimizer):
 
     def _orthogonalised(self, kernel: Any) -> Any:
         matrix = ops.reshape(kernel, (-1, kernel.shape[-1]))
-        tall = matrix.shape[0] > matrix.shape[1]
-        wide = ops.transpose(matrix) if tall else matrix
-        wide = ops.cast(wide / (ops.sqrt(ops.sum(ops.square(wide))) + 1e-12), self.matmul_dtype)
+        tall, identity = (
+            matrix.shape[0] > matrix.shape[1],
+            ops.eye(min(matrix.shape), dtype=self.matmul_dtype),
+        )
+        matrix = ops.cast(matrix * ops.rsqrt(ops.sum(ops.square(matrix)) + 1e-24), self.matmul_dtype)
         for _ in range(5):  # Newton–Schulz steps that bring every singular value near 1.
-            gram = ops.matmul(wide, ops.transpose(wide))
-            wide = 3.4445 * wide + ops.matmul(2.0315 * ops.matmul(gram, gram) - 4.775 * gram, wide)
-        wide = ops.cast(wide, "float32") * (0.2 * max(matrix.shape) ** 0.5)
-        return ops.reshape(ops.transpose(wide) if tall else wide, kernel.shape)
+            flipped = ops.transpose(matrix)
+            gram = ops.matmul(flipped, matrix) if tall else ops.matmul(matrix, flipped)
+            factor = 3.4445 * identity + 2.0315 * ops.matmul(gram, gram) - 4.775 * gram
+            matrix = ops.matmul(matrix, factor) if tall else ops.matmul(factor, matrix)
+        return ops.reshape(ops.cast(matrix, "float32") * (0.2 * max(matrix.shape) ** 0.5), kernel.shape)

@@ -1,7 +1,9 @@
 """Training the streams of one model, each from its own checkpoint."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -11,9 +13,15 @@ from lbp3d.errors import InputError
 from lbp3d.model import Classifier
 from lbp3d.models import checkpoint
 from lbp3d.models.corpus import Corpus, Split
-from lbp3d.models.fitting import Watcher, fit
+from lbp3d.models.fitting import Course, Watcher, fit
 from lbp3d.models.options import TrainingOptions
 from lbp3d.parallel import cores
+
+
+class Learnt(NamedTuple):
+    network: bytes
+    classifier: Classifier | None
+    curve: list[dict]
 
 
 @dataclass
@@ -26,27 +34,40 @@ class Run:
     output: Path
     folder: Path
 
-    def stream(self, stream: str, start: bytes | None) -> tuple[bytes, Classifier | None, list[dict]]:
-        """Train one stream, or finish it, from random weights or from those of `start`."""
+    def streams(self, starts: dict[str, bytes | None]) -> dict[str, Learnt]:
+        """Train these streams together, or finish them, each from random weights or from a given network."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        path = self.folder / f"{stream}.npz"
-        try:
-            with FileLock(self.folder / f".{stream}.lock", timeout=0):
-                for leftover in self.folder.glob(f".{stream}.*.partial.npz"):
-                    leftover.unlink()
-                return self._train(stream, start, path)
-        except Timeout:
-            raise InputError(f"{path}: another run is training this stream; wait for it to end") from None
+        with ExitStack() as locks:
+            for stream in starts:
+                self._claim(stream, locks)
+            # Keras takes seconds to load, which a run that is refused need not wait for.
+            from lbp3d.models import backend
 
-    def _train(
-        self, stream: str, start: bytes | None, path: Path
-    ) -> tuple[bytes, Classifier | None, list[dict]]:
-        # Keras takes seconds to load, which a run that is refused need not wait for.
-        from lbp3d.models import backend, regimes
+            jobs = self.options.jobs or cores()
+            backend.use_cores(jobs, len(starts))
+            backend.keras.utils.clear_session()  # Frees the last streams' networks, which can be a gigabyte.
+            courses = {stream: self._course(stream, start) for stream, start in starts.items()}
+            fit(list(courses.values()), jobs, self.watcher)
+        return {name: Learnt(*each.learner.snapshot(), each.state.curve) for name, each in courses.items()}
+
+    def _checkpoint(self, stream: str) -> Path:
+        return self.folder / f"{stream}.npz"
+
+    def _claim(self, stream: str, locks: ExitStack) -> None:
+        try:
+            locks.enter_context(FileLock(self.folder / f".{stream}.lock", timeout=0))
+        except Timeout:
+            raise InputError(
+                f"{self._checkpoint(stream)}: another run is training this stream; wait for it to end"
+            ) from None
+        for leftover in self.folder.glob(f".{stream}.*.partial.npz"):
+            leftover.unlink()
+
+    def _course(self, stream: str, start: bytes | None) -> Course:
+        from lbp3d.models import regimes
         from lbp3d.models.learner import Learner
 
-        corpus, options, jobs = self.corpus, self.options, self.options.jobs or cores()
-        backend.use_cores(jobs)
+        corpus, options, path = self.corpus, self.options, self._checkpoint(stream)
         views, held_out = (part[corpus.shows(stream)[part]] for part in self.parts[:2])
         regime = regimes.choose(corpus, views, options, self.finetuning)
         run = regime.settings() | {"stores": corpus.digest(), "seed": options.seed}
@@ -56,7 +77,6 @@ class Run:
             "starting model": crc32(start or b""),
         }
         state, arrays = self._go_on(path, checkpoint.State(run, regime.epochs))
-        backend.keras.utils.clear_session()  # Frees the last stream's network, which can be a gigabyte.
         learner = Learner(corpus, views, options.architecture, stream, regime, options.seed)
         if start:
             learner.start_from(start)
@@ -65,8 +85,7 @@ class Run:
             learner.restore(arrays, path)
             done = "already trained" if len(state.curve) == state.epochs else "going on"
             self.watcher.note(f"{stream}: {done} from its checkpoint, after {len(state.curve)} epochs")
-        fit(learner, state, path, held_out, jobs, self.watcher)
-        return *learner.snapshot(), state.curve
+        return Course(learner, state, path, held_out)
 
     def _go_on(self, path: Path, fresh: checkpoint.State) -> tuple[checkpoint.State, list[np.ndarray]]:
         """Take the checkpoint if it is of this very run. Another's is never lost unasked."""

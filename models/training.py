@@ -17,7 +17,7 @@ from lbp3d.models.corpus import Corpus, Split, split
 from lbp3d.models.curves import Curves, save_curves
 from lbp3d.models.fitting import Watcher
 from lbp3d.models.options import TrainingOptions
-from lbp3d.models.run import Run
+from lbp3d.models.run import Learnt, Run
 from lbp3d.recipe import RECIPES
 from lbp3d.store import Store
 from lbp3d.streams import DEPTH_STREAMS
@@ -85,15 +85,21 @@ def _run(
         parts = _without_turned_views(corpus, parts, watcher)
 
     run = Run(corpus, parts, options, watcher, base is not None, output, folder)
-    networks: dict[str, bytes] = {}
-    classifiers, curves = {}, {}
-    for stream in streams:
-        transfer = options.architecture == "deep" and options.transfer and stream == "depth"
-        start = _starting_networks(base)[stream] if base else networks.get("color") if transfer else None
-        networks[stream], classifier, curves[stream] = run.stream(stream, start)
-        if classifier and not options.embedding_only:
-            classifiers[stream] = classifier
+    learnt: dict[str, Learnt] = {}
+    starts: dict[str, bytes] = dict(_starting_networks(base)) if base else {}
+    # One compact network cannot keep every core busy. The others can, and each may take a gigabyte.
+    for together in [streams] if options.architecture == "compact" else [[stream] for stream in streams]:
+        learnt |= run.streams({stream: starts.get(stream) for stream in together})
+        if options.architecture == "deep" and options.transfer and "color" in learnt:
+            starts.setdefault("depth", learnt["color"].network)
+        curves = {stream: each.curve for stream, each in learnt.items()}
         save_curves(curves, folder)
+    networks = {stream: each.network for stream, each in learnt.items()}
+    classifiers = {
+        stream: each.classifier
+        for stream, each in learnt.items()
+        if each.classifier and not options.embedding_only
+    }
     model = Model(corpus.recipe, options.architecture, networks, classifiers=classifiers)
     model = assemble(model, corpus, parts, base, options)
     model.save(output)

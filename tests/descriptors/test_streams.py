@@ -52,6 +52,21 @@ def test_the_recipe_sets_the_neighbourhood(images):
     assert network_input("sigmoid", images, recipe).shape[-1] == 9
 
 
+@pytest.mark.parametrize("points", [4, 7, 8, 12, 24, 32])
+@pytest.mark.parametrize("stream", ["3dlbp", "sigmoid"])
+def test_any_number_of_neighbours_is_decoded(stream, points, images):
+    near = Neighbourhood(2, points, 1.0)
+    recipe = replace(RECIPE, lbp=near, sigmoid=near)
+    codes = descriptor_codes(stream, images.depth, recipe).astype(np.int64)
+    sign, high, middle, low = np.moveaxis(codes[..., None] >> np.arange(points)[::-1] & 1, -2, 0)
+    sizes = 4 * high + 2 * middle + low
+    levels = sizes - 3.5 if stream == "sigmoid" else sizes * (2 * sign - 1)
+    expected = np.concatenate(
+        [levels / 4 * np.isfinite(images.depth)[..., None], images.measured[..., None]], -1
+    )
+    np.testing.assert_array_equal(network_input(stream, images, recipe), expected)
+
+
 def test_depth_is_measured_from_the_mean_face():
     depth = mean_depth(RECIPE)[None] + 4
     inputs = network_input("depth", FaceImage(depth, np.isfinite(depth)), RECIPE)

@@ -1,4 +1,4 @@
-"""Splits, samplers and augmentation."""
+"""Splits, samplers, augmentation and batches."""
 
 from dataclasses import replace
 
@@ -7,9 +7,11 @@ import pytest
 from training_helpers import RECIPE, views_of, write_store
 
 from lbp3d.errors import InputError
-from lbp3d.models import sampling
+from lbp3d.models import regimes, sampling
 from lbp3d.models.augment import STRENGTHS, Strength, augment
+from lbp3d.models.batches import Batches
 from lbp3d.models.corpus import Corpus, split
+from lbp3d.models.options import TrainingOptions
 from lbp3d.store import Store
 
 NOTHING = Strength(*[0.0] * 8)
@@ -99,3 +101,14 @@ def test_a_turned_head_loses_its_far_side(rng):
     filled = augment(images, replace(RECIPE, symmetry=True), NOTHING._replace(turned=1), rng)
     assert np.isfinite(filled.depth).all()
     assert not filled.measured.all()
+
+
+@pytest.mark.parametrize("stream", ["3dlbp", "depth"])
+def test_a_bfloat16_batch_is_the_float32_one_rounded(corpus, stream):
+    views = np.arange(len(corpus.labels))
+    regime = replace(regimes.choose(corpus, views, TrainingOptions(), False), batch_size=300)
+    wide, narrow = (
+        Batches(corpus, views, stream, regime, 0, False, dtype).at(3) for dtype in ("float32", "bfloat16")
+    )
+    np.testing.assert_array_equal(narrow[0].view(np.uint16), wide[0].astype("bfloat16").view(np.uint16))
+    np.testing.assert_array_equal(narrow[1], wide[1])

@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -49,6 +50,17 @@ def test_resuming_adds_epochs_and_streams(trained, small_store, tmp_path):
         "depth": 128,
         "sigmoid": 64,
     }
+
+
+def test_streams_trained_side_by_side_equal_those_trained_alone(small_store, tmp_path):
+    told = []
+    watcher = Watcher(epoch=lambda stream, *_: told.append((stream, threading.current_thread())))
+    both = options(epochs=2, streams=("sigmoid", "depth"), jobs=2)
+    together = train(small_store, tmp_path / "both.h5", both, watcher).model
+    alone = train(small_store, tmp_path / "one.h5", replace(both, streams=("depth",))).model
+    assert together.networks["depth"] == alone.networks["depth"]
+    assert sorted(stream for stream, _ in told) == ["depth", "depth", "sigmoid", "sigmoid"]
+    assert {thread for _, thread in told} == {threading.main_thread()}
 
 
 def test_finetuning_replaces_the_classifier_and_keeps_frozen_layers(trained, tmp_path):
