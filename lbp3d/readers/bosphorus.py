@@ -29,7 +29,7 @@ def read(path: Path, color: bool) -> Contents:
     if count % 5:
         raise damaged(f"holds {count:,} numbers, which do not make five planes")
     planes = np.frombuffer(data, "<f8", count, start).reshape(5, count // 5)
-    planes = planes[:, (planes[:3] != background).all(0)]
+    planes = planes[: 5 if color else 3].compress((planes[:3] != background).all(0), axis=1)
     nose = labelled_landmark(beside(path).landmarks, "nose tip")
     contents = Contents(points=planes[:3].T, unit=1.0, nose=nose)
     if color and (photograph := first_color(beside(path).color)) is not None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from lbp3d.readers import mesh
 from lbp3d.readers.contents import Contents
+from lbp3d.readers.endings import check_ending
 from lbp3d.readers.numbers import parse_rows
 from lbp3d.readers.polygons import fans
 from lbp3d.readers.text import read_text
@@ -15,6 +16,7 @@ def read(path: Path, color: bool) -> Contents:
     text = read_text(path)
     if b"\\" in text:
         text = text.replace(b"\\\r\n", b" ").replace(b"\\\n", b" ")
+    check_ending(text)
     rows = parse_rows(text, keywords=(b"v", b"f"))
     vertices, faces = np.flatnonzero(rows.kinds == 0), np.flatnonzero(rows.kinds == 1)
     sizes = rows.widths[faces]

@@ -7,7 +7,7 @@ import numpy as np
 
 from lbp3d.readers.contents import Contents, check_promise, damaged
 from lbp3d.readers.numbers import parse_rows
-from lbp3d.readers.polygons import fans
+from lbp3d.readers.polygons import counted_fans
 from lbp3d.readers.text import read_text
 
 _GAP = rb"(?:\s|#[^\r\n]*+)*+"
@@ -22,11 +22,7 @@ def read(path: Path, color: bool) -> Contents:
     rows = parse_rows(text, start=header.end())
     check_promise(points + polygons, len(rows.firsts), "vertices and faces")
     vertices, faces = np.arange(points), np.arange(points, points + polygons)
-    sizes = rows.columns([0], faces)[:, 0]
-    if (short := ~((sizes >= 0) & (sizes < rows.widths[points:][:polygons]))).any():
-        raise rows.fault(faces[short.argmax()], "has fewer corners than it says")
-    triangles = fans(rows.values, rows.firsts[points:][:polygons] + 1, sizes.astype(np.int32))
-    contents = Contents(points=rows.columns([0, 1, 2], vertices), triangles=triangles)
+    contents = Contents(points=rows.columns([0, 1, 2], vertices), triangles=counted_fans(rows, faces))
     if color and header[1]:
         contents.color = rows.columns([6, 7, 8] if header[2] else [3, 4, 5], vertices)
     return contents

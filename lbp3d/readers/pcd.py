@@ -9,6 +9,7 @@ import numpy as np
 
 from lbp3d.limits import MAX_EXPANDED_BYTES, MAX_POINTS
 from lbp3d.readers.contents import Contents, check_limit, check_promise, damaged, decoding
+from lbp3d.readers.endings import check_ending
 from lbp3d.readers.text import read_text
 
 _LONGEST_HEADER = 2**14
@@ -30,15 +31,16 @@ def read(path: Path, color: bool) -> Contents:
         check_limit(sum(counts), _MOST_FIELDS, "fields")
         wanted = ["x", "y", "z", *[name for name in ("rgb", "rgba") if color and name in fields][:1]]
         if end[1] == b"ascii":
-            columns = [sum(counts[: fields.index(name)]) for name in wanted]
-            x, y, z, *packed = _from_text(data, end.end(), columns, size).T
+            table = _from_text(data, end.end(), [sum(counts[: fields.index(name)]) for name in wanted], size)
+            contents = Contents(points=table[:, :3])
             # The four bytes are printed as one integer, or as the tiny or huge float that they spell.
-            packed = [p.astype(np.uint32 if ((p % 1 == 0) & (p >= 0)).all() else np.float32) for p in packed]
+            packed = [
+                p.astype(np.uint32 if ((p % 1 == 0) & (p >= 0)).all() else np.float32) for p in table.T[3:]
+            ]
         else:
-            record = sum(count * int(width) for count, width in zip(counts, header["SIZE"], strict=True))
-            cloud = _from_binary(header, data[end.end() :], size * record)
-            x, y, z, *packed = (cloud[name] for name in wanted)
-        contents = Contents(points=np.stack([x, y, z], axis=1))
+            cloud = _from_binary(header, counts, memoryview(data)[end.end() :], size, wanted)
+            contents = Contents(points=np.stack([cloud[name] for name in "xyz"], axis=1))
+            packed = [cloud[name] for name in wanted[3:]]
         if packed:
             contents.color = np.ascontiguousarray(packed[0]).view(np.uint8).reshape(size, 4)[:, 2::-1]
         return contents
@@ -49,17 +51,24 @@ def _from_text(data: bytes, start: int, columns: list[int], size: int) -> np.nda
 
     rows = parse_rows(data, start=start)
     check_promise(size, len(rows.firsts), "points")
+    check_ending(data)
     return rows.columns(columns, np.arange(size))
 
 
-def _from_binary(header: dict[str, list[str]], body: bytes, size: int) -> Any:
+def _from_binary(
+    header: dict[str, list[str]], counts: list[int], body: memoryview, size: int, wanted: list[str]
+) -> Any:
+    widths = [count * int(width) for count, width in zip(counts, header["SIZE"], strict=True)]
     if header["DATA"] == ["binary"]:
-        check_promise(size, len(body), "bytes")
-    else:
-        packed, plain = np.frombuffer(body, "<u4", 2).tolist()
-        check_limit(plain, MAX_EXPANDED_BYTES, "bytes once expanded")
-        check_promise(packed, len(body) - 8, "bytes")
-        check_promise(size, plain, "bytes once expanded")
+        check_promise(size * sum(widths), len(body), "bytes")
+        places = [header["FIELDS"].index(name) for name in wanted]
+        formats = [f"<{header['TYPE'][at].lower()}{header['SIZE'][at]}" for at in places]
+        record = {"names": wanted, "formats": formats, "offsets": [sum(widths[:at]) for at in places]}
+        return np.frombuffer(body, np.dtype({**record, "itemsize": sum(widths)}), size)  # type: ignore[call-overload]
+    packed, plain = np.frombuffer(body, "<u4", 2).tolist()
+    check_limit(plain, MAX_EXPANDED_BYTES, "bytes once expanded")
+    check_promise(packed, len(body) - 8, "bytes")
+    check_promise(size * sum(widths), plain, "bytes once expanded")
     from pypcd4 import PointCloud
 
     header["VERSION"] = ["0.7"]  # The only one that pypcd4 takes, though 0.6 and 0.5 are laid out alike.

@@ -5,6 +5,7 @@ import numpy as np
 from lbp3d.jit import kernel
 from lbp3d.limits import MAX_TRIANGLES
 from lbp3d.readers.contents import check_limit
+from lbp3d.readers.numbers import Rows
 
 _NO_VERTEX = 2**30  # Stands for a corner that is no index, to be refused with the others out of range.
 
@@ -16,6 +17,14 @@ def fans(corners: np.ndarray, firsts: np.ndarray, sizes: np.ndarray) -> np.ndarr
     triangles = np.empty((count, 3), np.int32)
     _split(corners, firsts.astype(np.int32, copy=False), sizes.astype(np.int32, copy=False), triangles)
     return triangles
+
+
+def counted_fans(rows: Rows, faces: np.ndarray, column: int = 0) -> np.ndarray:
+    """`fans` for the rows `faces`, each of which gives its number of corners in `column`, and then those."""
+    sizes = rows.columns([column], faces)[:, 0]
+    if (short := ~((sizes >= 0) & (sizes + column < rows.widths[faces]))).any():
+        raise rows.fault(faces[short.argmax()], "has fewer corners than it says")
+    return fans(rows.values, rows.firsts[faces] + column + 1, sizes.astype(np.int32))
 
 
 @kernel

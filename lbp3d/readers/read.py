@@ -119,22 +119,18 @@ def _frame(
 def _cloud(contents: Contents, points: np.ndarray, name: str, scale: float | None) -> Scan:
     check_limit(len(points), MAX_POINTS, "points")
     points, color, triangles = points.astype(np.float32, order="C"), contents.color, contents.triangles
-    x, y, z = np.abs(points).T
-    largest = np.maximum(np.maximum(x, y), z)
-    kept = largest < _PLACEHOLDER
     if triangles is None or not len(triangles):
-        triangles, kept = None, kept & (largest > 0)
+        triangles = None
     else:
         check_limit(len(triangles), MAX_TRIANGLES, "triangles")
         if not 0 <= triangles.min() <= triangles.max() < len(points):
             raise damaged(f"has a face with a corner that is not among its {len(points):,} vertices")
-        triangles = triangles.astype(np.int32, order="C")
+        triangles = triangles.astype(np.int32, order="C", copy=False)
+    kept = _real_points(points, is_mesh=triangles is not None)
     if not kept.any():
         raise Unusable("holds no points; check the file's extension, or export the scan again")
-    if color is not None:
-        color = _bytes_of(color[kept])
     if not kept.all():
-        points = points.compress(kept, axis=0)
+        points, color = points.compress(kept, axis=0), None if color is None else color[kept]
         if triangles is not None:
             triangles = (np.cumsum(kept, dtype=np.int32) - 1)[triangles[kept[triangles].all(1)]]
     if scale:
@@ -142,16 +138,27 @@ def _cloud(contents: Contents, points: np.ndarray, name: str, scale: float | Non
     # Other programs write the data sets' formats too, and some of them in metres.
     own = contents.unit if contents.unit and extent_of(points) > 20 else None
     unit, *others = [known] if (known := scale or own) else cloud_units(points, triangles is not None)
-    points *= np.float32(unit)
+    if unit != 1:
+        points *= np.float32(unit)
     has_nose = contents.nose is not None and (np.abs(contents.nose) < _PLACEHOLDER).all()
     return Scan(
         points=points,
         triangles=triangles,
-        color=color,
+        color=None if color is None else _bytes_of(color),
         landmarks={"nose": np.array(contents.nose, np.float32) * np.float32(unit)} if has_nose else {},
         other_scales=tuple(other / unit for other in others),
         source=name,
     )
+
+
+def _real_points(points: np.ndarray, is_mesh: bool) -> np.ndarray:
+    """Which points do not stand for missing ones, as those at the origin of a cloud do."""
+    in_range = points.min(initial=0) > -_PLACEHOLDER and points.max(initial=0) < _PLACEHOLDER
+    if in_range and (is_mesh or not (points[:, 2] == 0).any()):
+        return np.ones(len(points), bool)
+    x, y, z = np.abs(points).T
+    largest = np.maximum(np.maximum(x, y), z)
+    return (largest < _PLACEHOLDER) & (is_mesh | (largest > 0))
 
 
 def _bytes_of(color: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from lbp3d.readers.contents import Contents, Unusable, check_promise, damaged
+from lbp3d.readers.endings import check_ending
 from lbp3d.readers.npy import WIDEST_POINT_LIST
 from lbp3d.readers.numbers import WORD, Rows, parse_rows
 from lbp3d.readers.text import read_text
@@ -21,6 +22,7 @@ def read(path: Path, color: bool) -> Contents:
     _check_decimal_marks(sample, delimiter)
     rows = parse_rows(text, delimiter=delimiter)
     body, width = _body(rows)
+    check_ending(text)
     if width > WIDEST_POINT_LIST:
         return Contents(depth=_frame(rows.columns(list(range(width)), body)))
     names = _column_names(rows, body[0], delimiter, width)

@@ -69,9 +69,9 @@ def cloud_units(points: np.ndarray, is_mesh: bool) -> list[float]:
 
 def extent_of(points: np.ndarray) -> float:
     """The longest side of the box that holds all but stray points."""
-    sample = np.sort(points[:: 1 + len(points) // _SAMPLES], axis=0)
-    strays = len(sample) // 100
-    return float((sample[-1 - strays] - sample[strays]).max())
+    sample = np.sort(points[:: 1 + len(points) // _SAMPLES].T.copy())
+    strays = sample.shape[1] // 100
+    return float((sample[:, -1 - strays] - sample[:, strays]).max())
 
 
 def check_depth_scale(scale: float, typical_length: float) -> None:

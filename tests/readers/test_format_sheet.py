@@ -252,6 +252,28 @@ def test_binary_ply_with_mixed_faces(save, refusal, order, name):
     assert "cut short" in refusal(save("a.ply", header.encode() + body[:-1]))
 
 
+@pytest.mark.parametrize("form", ["ascii", "binary_little_endian", "binary_big_endian"])
+def test_ply_with_other_properties_about_the_usual_ones(save, form):
+    header = (
+        f"ply\nformat {form} 1.0\nelement camera 1\nproperty short f\nelement vertex 4\nproperty uchar blue\n"
+    )
+    header += (
+        "property double z\nproperty float x\nproperty int y\nproperty uchar red\nproperty uchar green\n"
+    )
+    header += "element face 2\nproperty short a\nproperty list ushort uint vertex_index\n"
+    header += "property uchar b\nend_header\n"
+    rows = [("h", 3), *(("BdfiBB", 30, z, x, int(y), 10, 20) for x, y, z in SQUARE)]
+    rows += [("hH3IB", 7, 3, *half, 9) for half in HALVES]
+    order = ">" if "big" in form else "<"
+    body = b"".join(
+        " ".join(map(str, row)).encode() + b"\n" if form == "ascii" else struct.pack(order + types, *row)
+        for types, *row in rows
+    )
+    scan = read_scan(save("a.ply", header.encode() + body), color=True)
+    assert (scan.points.tolist(), scan.triangles.tolist()) == (SQUARE, [list(half) for half in HALVES])
+    assert scan.color.tolist() == [[10, 20, 30]] * 4
+
+
 PCD = (
     "# .PCD v0.7\nVERSION .7\nFIELDS z _ x y rgb\nSIZE 4 1 4 4 4\nTYPE F U F F {}\nCOUNT 1 2 1 1 1\n"
     "WIDTH 3\nHEIGHT 1\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS 3\nDATA {}\n"
