@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
 from typing import Any, TypeVar
 
 import click
@@ -52,20 +53,14 @@ def announce_compiling() -> None:
     """Explain the pause, on a terminal, if this command comes to a kernel that is not cached yet."""
     if not sys.stderr.isatty():
         return
-    from numba.core import event
+    from lbp3d.jit import on_compiling
 
-    class Announcer(event.Listener):
-        is_due = True
+    @cache
+    def announce() -> None:
+        note("Compiling kernels for this machine. They are kept, so later runs start at once.")
 
-        def on_start(self, _event: object) -> None:
-            if self.is_due:
-                self.is_due = False
-                note("Compiling kernels for this machine. They are kept, so later runs start at once.")
-
-        def on_end(self, _event: object) -> None:
-            pass
-
-    click.get_current_context().with_resource(event.install_listener("numba:compile", Announcer()))
+    on_compiling.append(announce)
+    click.get_current_context().call_on_close(lambda: on_compiling.remove(announce))
 
 
 def _plain(value: Any) -> Any:

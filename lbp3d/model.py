@@ -20,7 +20,6 @@ from lbp3d.matching.features import Enrolled, code_fingerprint, describe_records
 from lbp3d.matching.scoring import Scoring
 from lbp3d.recipe import Recipe
 from lbp3d.runtime import Network
-from lbp3d.streams import STREAMS, network_input
 
 KIND, VERSION = "model", 1
 BUNDLED = Path(__file__).parent / "data" / "model.h5"
@@ -93,6 +92,8 @@ class Model:
         return {stream: Network(exported, self.source) for stream, exported in self.networks.items()}
 
     def _outputs(self, images: FaceImage) -> dict[str, np.ndarray]:
+        from lbp3d.streams import network_input  # It imports Numba, which editing a gallery does without.
+
         raw = takes_raw_input(self.architecture)
         count = max(1, _PIXELS_AT_ONCE // self.recipe.size**2)
         parts = [
@@ -159,6 +160,8 @@ class Model:
             _write(file, arrays)
 
     def _is_consistent(self) -> bool:
+        from lbp3d.streams import STREAMS
+
         if not (self.networks.keys() <= set(STREAMS) and 0 < self.recipe.size <= MAX_MODEL_IMAGE_SIDE):
             return False
         if self.classes is None:
