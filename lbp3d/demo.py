@@ -1,21 +1,28 @@
 """The whole job on the bundled simulated scans."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+from PIL import Image, ImageDraw, ImageFont
 
 from lbp3d.errors import InputError
 from lbp3d.face.surface import Face
 from lbp3d.files import replacing
 from lbp3d.matching.gallery import Gallery
 from lbp3d.matching.matcher import Identification
+from lbp3d.parallel import ordered_map
 from lbp3d.readers import scan_files
 from lbp3d.recipe import RECIPES
+from lbp3d.stages import lit
 
 SAMPLES = Path(__file__).parent / "data" / "samples"
 GALLERY, PICTURE = "gallery.h5", "result.png"
 _MARKER = ".lbp3d-demo"
-_COLUMNS = 9
+_LEGEND = "Simulated visitors, each with an answer and a score: green is right, orange missed, red wrong"
+_COLUMNS, _LINE, _TILE = 9, 22, RECIPES["deep"]
+_CELL = _TILE.size + 8, _TILE.size + 2 * _LINE + 10
 
 
 class Visit(NamedTuple):
@@ -62,28 +69,31 @@ def receive_visitors(folder: Path, gallery: Gallery) -> list[Visit]:
         (scan, scan.parent.name) for scan in _samples(folder, "probes")
     ]
     visitors += [(scan, None) for scan in _samples(folder, "strangers")]
-    faces = [gallery.describer.face(scan) for scan, _ in visitors]
-    return [
-        Visit(*visitor, face, gallery.identify(face)) for visitor, face in zip(visitors, faces, strict=True)
-    ]
+
+    def receive(visitor: tuple[Path, str | None]) -> Visit:
+        face = gallery.describer.face(visitor[0])
+        return Visit(*visitor, face, gallery.identify(face))
+
+    return list(ordered_map(receive, visitors))
 
 
 def draw(visits: list[Visit], path: Path) -> None:
     """Each visitor's normalised face, with the answer."""
-    from matplotlib.figure import Figure
-
-    from lbp3d.stages import lit
-
-    recipe, rows = RECIPES["deep"], -(-len(visits) // _COLUMNS)
-    figure = Figure(figsize=(1.5 * _COLUMNS, 1.9 * rows + 0.5), layout="constrained")
-    figure.suptitle(
-        "Simulated visitors, each with an answer and a score: green is right, orange missed, red wrong"
-    )
-    for place, visit in enumerate(visits, 1):
-        axes = figure.add_subplot(rows, _COLUMNS, place)
-        axes.imshow(lit(visit.face.render(recipe).depth, recipe))
-        color = "tab:green" if visit.is_right else "tab:red" if visit.answer.identity else "tab:orange"
-        axes.set_title(f"{visit.answer.identity or 'unknown'}  {visit.answer.score:z.1f}", color=color)
-        axes.set(xticks=[], yticks=[], xlabel=f"truly {visit.truth or 'a stranger'}", frame_on=False)
+    rows, (width, height) = -(-len(visits) // _COLUMNS), _CELL
+    sheet = Image.new("RGB", (_COLUMNS * width, rows * height + 2 * _LINE), "white")
+    write = partial(ImageDraw.Draw(sheet).text, font=ImageFont.load_default(15), anchor="mm")
+    write((sheet.width / 2, _LINE), _LEGEND, "black")
+    for place, visit in enumerate(visits):
+        middle, top = place % _COLUMNS * width + width // 2, place // _COLUMNS * height + 3 * _LINE
+        sheet.paste(
+            Image.fromarray(lit(visit.face.render(_TILE).depth, _TILE)), (middle - _TILE.size // 2, top)
+        )
+        color = "green" if visit.is_right else "firebrick" if visit.answer.identity else "darkorange"
+        write(
+            (middle, top - _LINE / 2),
+            f"{visit.answer.identity or 'unknown'}  {visit.answer.score:z.1f}",
+            color,
+        )
+        write((middle, top + _TILE.size + _LINE / 2), f"truly {visit.truth or 'a stranger'}", "black")
     with replacing(path) as scratch:
-        figure.savefig(scratch, dpi=90)
+        sheet.save(scratch, compress_level=1)

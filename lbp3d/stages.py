@@ -5,16 +5,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib import colormaps
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from lbp3d.errors import InputError
 from lbp3d.face import cylinder
 from lbp3d.face.clip import fuse_frames
+from lbp3d.face.drawing import View, view_from
 from lbp3d.face.surface import Face, FaceImage
 from lbp3d.face.template import landmarks
-from lbp3d.face.views import View, rescaled, view_from, views
+from lbp3d.face.views import rescaled, views
 from lbp3d.files import PathLike, replacing
+from lbp3d.geometry.rotation import transformed
 from lbp3d.recipe import Recipe
 from lbp3d.scan import Scan
 from lbp3d.streams import descriptor_codes
@@ -22,6 +23,8 @@ from lbp3d.streams import descriptor_codes
 _SIDE, _GAP, _CAPTION, _COLUMNS = 256, 8, 26, 5
 _BLANK = (32, 32, 36)
 _FORMATS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".pdf")
+# From near to far: steps along the viridis colour map.
+_RAMP = np.array([(253, 231, 37), (94, 201, 98), (33, 145, 140), (59, 82, 139), (68, 1, 84)])
 _FINE = Recipe(128, 1.6)
 _LIGHT = np.array([-0.35, 0.45, 0.82])
 _HEAD = np.array([[x, y, -50] for x in (-115, 115) for y in (-115, 115)])
@@ -43,7 +46,7 @@ def scan_panels(scan: Scan, face: Face | None) -> list[Panel]:
     if face is None:
         return panels
     to_view = np.linalg.inv(view.to_scan) @ face.pose
-    marks, head = (view.camera.project(p @ to_view[:3, :3].T + to_view[:3, 3]) for p in (landmarks(), _HEAD))
+    marks, head = (view.camera.project(transformed(p, to_view)) for p in (landmarks(), _HEAD))
     centre, half = head[:, :2].mean(axis=0), 115 * view.camera.fx / head[:, 2].mean()
     surface = Image.fromarray(_shaded(view.camera.unproject(view.depth)))
     box = (*(centre - half + 0.5), *(centre + half + 0.5))
@@ -106,7 +109,7 @@ def _tinted(depth: np.ndarray) -> np.ndarray:
     known = np.isfinite(depth)
     pixels = np.full((*depth.shape, 3), _BLANK, np.uint8)
     ranks = np.searchsorted(np.sort(depth[known]), depth[known]) / max(1, known.sum())
-    pixels[known] = colormaps["viridis"](1 - ranks, bytes=True)[:, :3]
+    pixels[known] = np.transpose([np.interp(ranks, np.linspace(0, 1, len(_RAMP)), part) for part in _RAMP.T])
     return pixels
 
 
