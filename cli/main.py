@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from lbp3d import __version__
+from lbp3d.cli.collection import paused_for_start_up
 from lbp3d.cli.interrupts import stopping_at_once
 from lbp3d.errors import InputError
 
@@ -61,3 +62,4 @@ def main(context: click.Context) -> None:
     """Recognise faces from depth frames and 3D scans. Start with `lbp3d demo`."""
     name = str(context.invoked_subcommand)
     context.with_resource(stopping_at_once(_SPELLINGS.get(name, name) in _RESUMABLE))
+    context.with_resource(paused_for_start_up())

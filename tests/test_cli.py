@@ -1,5 +1,6 @@
 """What all commands share. Each command's own behaviour is tested beside its module."""
 
+import gc
 import json
 import os
 import pty
@@ -7,12 +8,15 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from configparser import ConfigParser
 from pathlib import Path
 
 import click
+import pytest
 from click.testing import CliRunner
 
+from lbp3d.cli.collection import paused_for_start_up
 from lbp3d.cli.main import main
 
 ROOT = Path(__file__).parents[1]
@@ -90,3 +94,29 @@ def test_the_distribution_lists_every_package():
         for module in (ROOT / folder).rglob("*.py")
     }
     assert set(setup["options"]["packages"].split()) == packages
+
+
+@pytest.mark.parametrize(
+    ("words", "unneeded"),
+    [
+        (["gallery", "list", ROOT / "tests/fixtures/gallery-1.h5"], "numba"),
+        (["info", ROOT / "tests/fixtures/store-1.h5", ROOT / "lbp3d/data/samples"], "numba"),
+        (["show", ROOT / "lbp3d/data/samples/gallery/ada/front.png", "-o", "stages.png"], "matplotlib"),
+    ],
+)
+def test_commands_import_only_what_they_need(tmp_path, words, unneeded):
+    program = "import sys, lbp3d.cli.main as cli; cli.main(standalone_mode=False); print(*sys.modules)"
+    modules = subprocess.check_output(
+        [sys.executable, "-c", program, *words], cwd=tmp_path, text=True
+    ).split()
+    assert "numpy" in modules and unneeded not in modules
+
+
+def test_the_collector_resumes_during_a_long_job_and_after_a_short_one():
+    with paused_for_start_up():
+        assert not gc.isenabled()
+    assert gc.isenabled()
+    with paused_for_start_up():
+        *_, alarm = (thread for thread in threading.enumerate() if isinstance(thread, threading.Timer))
+        alarm.join()
+        assert gc.isenabled()
