@@ -50,9 +50,11 @@ def write_outputs(folder: Path, trial: Trial, summary: dict[str, Any], by: str, 
     write_json(folder / "summary.json", summary)
     write_csv(folder / "scores.csv", _score_rows(trial))
     write_csv(folder / "probes.csv", _probe_rows(trial))
-    plots.save_figure(report.cmc_of(trial), folder / "cmc.png")
+    cmc_png = plots.encoded(report.cmc_of(trial), "png")
+    with replacing(folder / "cmc.png") as scratch:
+        scratch.write_bytes(cmc_png)
     with replacing(folder / "report.html", private=True) as scratch:  # It shows people's faces.
-        scratch.write_text(report.render(trial, summary, by, scans), "utf-8", "backslashreplace")
+        scratch.write_text(report.render(trial, summary, by, scans, cmc_png), "utf-8", "backslashreplace")
 
 
 def _score_rows(trial: Trial) -> Iterator[list[object]]:

@@ -18,10 +18,12 @@ _DET_TICKS = [0.001, 0.01, 0.05, 0.2, 0.5, 0.8]
 _deviate = np.vectorize(NormalDist().inv_cdf)
 
 
-def _axes(**labels: Any) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(5.2, 4), layout="constrained")
-    axes = figure.subplots()
+def _axes(title: str, **labels: Any) -> tuple[Figure, Axes]:
+    # Fixed margins, since fitting them to the labels would draw the figure twice.
+    figure = Figure(figsize=(5.2, 4))
+    axes = figure.add_axes((0.19, 0.12, 0.78, 0.8))
     axes.set(**labels)
+    axes.set_title(title, y=1)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     return figure, axes

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from lbp3d.evaluation.metrics import cmc, error_curve, ranks, split_scores
 from lbp3d.evaluation.summary import headline, tables
 from lbp3d.evaluation.trial import FUSED, Trial
 from lbp3d.face.surface import FaceImage
+from lbp3d.parallel import ordered_map
 from lbp3d.pipeline import attempt
 from lbp3d.recipe import Recipe
 from lbp3d.stages import lit
@@ -35,10 +36,9 @@ def cmc_of(trial: Trial) -> Figure:
     )
 
 
-def render(trial: Trial, summary: dict[str, Any], by: str, scans: Scans) -> str:
+def render(trial: Trial, summary: dict[str, Any], by: str, scans: Scans, cmc_png: bytes) -> str:
     curves = {name: error_curve(*split_scores(scores, trial.truth)) for name, scores in trial.scores.items()}
     figures = {
-        "CMC curves": cmc_of(trial),
         "DET curves": plots.det_figure(curves),
         "Score distributions": plots.distribution_figure(
             *split_scores(trial.scores[FUSED], trial.truth), trial.threshold
@@ -48,11 +48,15 @@ def render(trial: Trial, summary: dict[str, Any], by: str, scans: Scans) -> str:
         entry.person: entry.path for entry in reversed(trial.gallery) if entry.path not in trial.failures
     }
 
-    @cache
-    def picture(path: Path | None) -> str | None:
-        image = attempt(partial(scans.image, recipe=_PICTURE), path) if path else None
+    def picture(path: Path) -> str | None:
+        image = attempt(partial(scans.image, recipe=_PICTURE), path)
         return _address(_png(image.depth), "png") if isinstance(image, FaceImage) else None
 
+    errors = worst_errors(trial)[:_MOST_ERRORS]
+    people = {person for error in errors for person in (error["rival"], error["probe"].person)}
+    shown = {error["probe"].path for error in errors} | {enrolled[name] for name in people & enrolled.keys()}
+    pictures = dict(zip(shown, ordered_map(picture, shown, jobs=scans.jobs), strict=True))
+    drawings = {name: _address(plots.encoded(figure, "svg"), "svg+xml") for name, figure in figures.items()}
     template = Environment(autoescape=True, undefined=StrictUndefined).from_string(
         _TEMPLATE.read_text("utf-8")
     )
@@ -61,9 +65,9 @@ def render(trial: Trial, summary: dict[str, Any], by: str, scans: Scans) -> str:
         protocol=summary.get("protocol"),
         headline=headline(summary),
         tables=tables(summary, by),
-        figures={name: _address(plots.encoded(figure, "svg"), "svg+xml") for name, figure in figures.items()},
-        errors=worst_errors(trial)[:_MOST_ERRORS],
-        picture=picture,
+        figures={"CMC curves": _address(cmc_png, "png"), **drawings},
+        errors=errors,
+        picture=pictures.get,
         enrolled=enrolled,
         failures=list(trial.failures.values())[:_MOST_FAILURES],
         failure_count=len(trial.failures),
