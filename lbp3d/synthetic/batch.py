@@ -15,7 +15,6 @@ from lbp3d.face.surface import FaceImage
 from lbp3d.files import PathLike
 from lbp3d.parallel import ordered_map
 from lbp3d.recipe import Recipe
-from lbp3d.store_writer import StoreWriter
 from lbp3d.synthetic import folder
 from lbp3d.synthetic.morphable import FaceModel
 from lbp3d.synthetic.settings import Settings
@@ -78,6 +77,8 @@ class Simulation:
         notify: Callable[[str], object] = _ignore,
     ) -> int:
         """Normalise each scan from its true pose into a store. Returns the number of new scans."""
+        from lbp3d.store_writer import StoreWriter
+
         description, added = self._description() | {"faces": faces}, 0
         with StoreWriter(
             path, recipe, settings=description, overwrite=overwrite, jobs=jobs, notify=notify
@@ -99,8 +100,9 @@ class Simulation:
         return added
 
     def _description(self) -> dict[str, Any]:
-        model = _simulator(self).face_model
-        digest = hashlib.sha256(b"".join(np.asarray(array).tobytes() for array in vars(model).values()))
+        digest = hashlib.sha256()
+        for array in vars(_simulator(self).face_model).values():
+            digest.update(array)
         return {"face_model": digest.hexdigest()[:16], "seed": self.seed, "scans": self.scans} | asdict(
             self.settings
         )

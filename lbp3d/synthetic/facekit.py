@@ -9,6 +9,7 @@ import numpy as np
 from lbp3d.errors import InputError
 from lbp3d.files import PathLike
 from lbp3d.limits import MAX_SCAN_BYTES
+from lbp3d.parallel import ordered_map
 from lbp3d.readers import obj
 from lbp3d.readers.contents import Unusable, check_file, reading
 from lbp3d.readers.text import read_text
@@ -31,10 +32,12 @@ def read_facekit(checkout: PathLike, progress: Callable[[list[Path]], Iterable[P
         raise InputError(f"{folder}: lacks {_NEUTRAL}, {_INDEX} or identity000.obj; {_REMEDY}")
     names, landmarks = _read_index(folder / _INDEX)
     mean, triangles = _mesh(folder / _NEUTRAL)
+    triangles = np.searchsorted(_KEPT, triangles[np.isin(triangles, _KEPT).all(1)]).astype(np.int32)
     if not len(triangles):
         raise InputError(f"{folder / _NEUTRAL}: does not hold the model's polygons; {_REMEDY}")
     meshes = [*identities, *(folder / f"{name}.obj" for name in names)]
-    offsets = np.stack([_mesh(path)[0] - mean for path in progress(meshes)])
+    shapes = ordered_map(lambda path: _mesh(path)[0], progress(meshes))
+    offsets = np.stack([shape - mean for shape in shapes])
     identity, expression = np.split(offsets, [len(identities)])
     return FaceModel(mean, triangles, identity, expression, np.array(names), landmarks)
 
@@ -54,12 +57,11 @@ def _read_index(path: Path) -> tuple[list[str], np.ndarray]:
 
 
 def _mesh(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """The kept vertices in millimetres, and the triangles among them."""
+    """The kept vertices in millimetres, and all the triangles."""
     with reading(path):
         check_file(path, MAX_SCAN_BYTES)
         mesh = obj.read(path, color=False)  # It keeps the order of the vertices, which is the model.
         assert mesh.points is not None and mesh.triangles is not None
         if len(mesh.points) <= _KEPT[-1] or not np.abs(mesh.points[_KEPT]).max() < _FARTHEST_CM:
             raise Unusable(f"does not hold the model's vertices, or is cut short; {_REMEDY}")
-    kept = mesh.triangles[np.isin(mesh.triangles, _KEPT).all(1)]
-    return (mesh.points[_KEPT] * 10).astype(np.float32), np.searchsorted(_KEPT, kept).astype(np.int32)
+    return (mesh.points[_KEPT] * 10).astype(np.float32), mesh.triangles

@@ -1,6 +1,7 @@
 """Simulated scans as a dataset folder, with their true poses."""
 
 import json
+import zlib
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,8 @@ def png_files(simulated: Simulated, stem: str) -> dict[str, bytes]:
         images[f"{stem}.color.png"] = scan.color
     files = {}
     for name, image in images.items():
-        Image.fromarray(image).save(encoded := BytesIO(), "PNG")
+        # Noise has no long repeats to find: looking for runs alone is four times as quick, and 8% larger.
+        Image.fromarray(image).save(encoded := BytesIO(), "PNG", compress_type=zlib.Z_RLE)
         files[name] = encoded.getvalue()
     return files
 
