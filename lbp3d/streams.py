@@ -17,7 +17,7 @@ STREAMS = (*DEPTH_STREAMS, "color")
 _RESIDUAL_MM = 8.0
 _RELIEF_MM = 35.0
 _DEPTH_CLIP = 4.0
-_LEVELS_IN_ONE = 4.0
+_HALF_LEVELS_IN_ONE = 8
 _ZERO_LEVEL = 16  # As a byte, so that no level is negative.
 _EACH_BYTE = np.uint64(0x0101010101010101)
 
@@ -93,8 +93,9 @@ def _levels(
     levels = np.empty(inputs.size + 8, np.uint8)
     for first in reversed(range(0, points, 8)):
         words = np.ndarray(depth.size, np.uint64, levels, first, (points + 1,))
-        _decode(codes.reshape(-1), depth.reshape(-1), 32 - points + first, sigmoid, words)
-    _widen(levels, depth.reshape(-1), measured, points, inputs.reshape(-1))
+        shift, masks = 32 - points + first, levels[points :: points + 1]
+        _decode(codes.reshape(-1), depth.reshape(-1), measured, shift, sigmoid, words, masks)
+    _widen(levels, inputs.reshape(-1))
     return inputs
 
 
@@ -106,10 +107,19 @@ def _spread(code: np.uint32, shift: int) -> np.uint64:
 
 
 @kernel
-def _decode(codes: np.ndarray, depth: np.ndarray, shift: int, sigmoid: bool, words: np.ndarray) -> None:
+def _decode(
+    codes: np.ndarray,
+    depth: np.ndarray,
+    measured: np.ndarray,
+    shift: int,
+    sigmoid: bool,
+    words: np.ndarray,
+    masks: np.ndarray,
+) -> None:
     """Bytes count half levels, from _ZERO_LEVEL."""
     flat = _EACH_BYTE * np.uint64(_ZERO_LEVEL)
-    adjacent = np.empty(len(depth), np.uint64)  # A loop that stored into `words` would not vectorise.
+    # A loop that stored straight into `words` and `masks`, which interleave, would not vectorise.
+    decoded, seen = np.empty(len(depth), np.uint64), np.empty(len(depth), np.uint8)
     for pixel in range(len(depth)):
         sizes = np.uint64(0)
         for plane in range(1, 4):
@@ -118,18 +128,16 @@ def _decode(codes: np.ndarray, depth: np.ndarray, shift: int, sigmoid: bool, wor
         positive = _spread(codes[4 * pixel], shift) * np.uint64(255)
         signed = flat + (sizes & positive) - (sizes & ~positive)
         word = flat + sizes - _EACH_BYTE * np.uint64(7) if sigmoid else signed
-        adjacent[pixel] = word if abs(depth[pixel]) < np.inf else flat
+        present = abs(depth[pixel]) < np.inf
+        decoded[pixel] = word if present else flat
+        seen[pixel] = _ZERO_LEVEL + _HALF_LEVELS_IN_ONE * (present & measured[pixel])
     for pixel in range(len(depth)):
-        words[pixel] = adjacent[pixel]
+        words[pixel], masks[pixel] = decoded[pixel], seen[pixel]
 
 
 @kernel
-def _widen(
-    levels: np.ndarray, depth: np.ndarray, measured: np.ndarray, points: int, inputs: np.ndarray
-) -> None:
+def _widen(levels: np.ndarray, inputs: np.ndarray) -> None:
     for place in range(len(inputs)):
         inputs[place] = (np.float32(levels[place]) - np.float32(_ZERO_LEVEL)) * np.float32(
-            0.5 / _LEVELS_IN_ONE
+            1 / _HALF_LEVELS_IN_ONE
         )
-    for pixel in range(len(depth)):
-        inputs[np.uint64((points + 1) * pixel + points)] = (abs(depth[pixel]) < np.inf) & measured[pixel]

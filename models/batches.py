@@ -29,13 +29,14 @@ class Batches:
         self._draw = lru_cache(1)(self._draw_epoch)
         self.shape = self._described(self._images(views[:1])).shape[1:]
 
-    def at(self, step: int) -> Batch:
+    def at(self, step: int, spent: Batch | None = None) -> Batch:
+        """The memory of a `spent` batch is written over, which is quicker than getting new."""
         epoch, number = divmod(step, self._regime.steps)
         views, framings = self._draw(epoch).batch(number, self._regime.batch_size)
         rng = np.random.default_rng([*self.seed, _AUGMENTATION, step])
         strength = STRENGTHS.get(self._regime.augment)
         images = augment(self._images(views), self._corpus.recipe, strength, rng, framings)
-        return self._inputs(images), self._corpus.labels[views].astype(np.int32)
+        return self._inputs(images, spent), self._corpus.labels[views].astype(np.int32)
 
     def as_stored(self, views: np.ndarray) -> np.ndarray:
         """The inputs for these views, with no augmentation."""
@@ -51,19 +52,19 @@ class Batches:
     def _described(self, images: FaceImage) -> np.ndarray:
         return network_input(self._stream, images, self._corpus.recipe, raw=self._raw)
 
-    def _inputs(self, images: FaceImage) -> np.ndarray:
+    def _inputs(self, images: FaceImage, spent: Batch | None = None) -> np.ndarray:
         if self._dtype == np.float32:
             return self._described(images)
         # A few images at a time, so that their float32 form never leaves the cache.
-        inputs = np.empty((len(images.depth), *self.shape), np.uint16)
+        inputs = spent[0] if spent else np.empty((len(images.depth), *self.shape), self._dtype)
         few = max(1, _PIXELS_IN_CACHE // images.depth[0].size)
         for start in range(0, len(inputs), few):
             part = slice(start, start + few)
             wide = self._described(
                 FaceImage._make(stack if stack is None else stack[part] for stack in images)
             )
-            _to_bfloat16(wide.reshape(-1).view(np.uint32), inputs[part].reshape(-1))
-        return inputs.view(self._dtype)
+            _to_bfloat16(wide.reshape(-1).view(np.uint32), inputs[part].reshape(-1).view(np.uint16))
+        return inputs
 
 
 @kernel

@@ -49,6 +49,7 @@ class Course:
     def __init__(self, learner: "Learner", state: State, path: Path, held_out: np.ndarray) -> None:
         self.learner, self.state, self._path, self._held_out = learner, state, path, held_out
         self._last_step, self._rate = state.epochs * learner.regime.steps, 0.0
+        self._batch: Future | None = None
         self._coming: Future | None = None
         self._clock, self._clock_step = time.monotonic(), state.step
         self._due = self._clock + _CHECKPOINT_SECONDS
@@ -62,9 +63,10 @@ class Course:
         learner, regime, step = self.learner, self.learner.regime, self.state.step
         losses = [row["loss"] for row in self.state.curve]
         self._rate = regime.learning_rate * regime.schedule(step / regime.steps, self.state.epochs, losses)
-        batch = self._coming or pool.submit(learner.batches.at, step)
+        spent = self._batch.result() if self._batch else None
+        self._batch = batch = self._coming or pool.submit(learner.batches.at, step)
         learning = pool.submit(lambda: learner.learn(batch.result(), self._rate, step / self._last_step))
-        self._coming = pool.submit(learner.batches.at, step + 1) if self.steps_left > 1 else None
+        self._coming = pool.submit(learner.batches.at, step + 1, spent) if self.steps_left > 1 else None
         return learning
 
     def end_step(self, loss: float, accuracy: float, watcher: Watcher) -> None:
