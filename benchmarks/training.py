@@ -1,37 +1,58 @@
-"""Images a second in training: our network beside the 2019 one, and a store beside arrays in memory.
+"""Images a second in training: from a store, from memory, and in plain Keras.
 
 With --accuracy, also rank-1 after enrolment, after the default `finetune`, and after each of the two networks
 has trained from scratch on 3DLBP images for the same short time.
 """
 
 import argparse
+import multiprocessing
 import tempfile
 import time
-from collections.abc import Iterator
-from itertools import cycle
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from copy import copy
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from timeit import timeit
+from types import SimpleNamespace
 
 import numpy as np
+import tensorflow
 from faces import Trial, read_trial
-from threadpoolctl import threadpool_limits
+from peer import learning
 from timing import best_time, print_table
 
 from lbp3d.datasets import open_dataset
 from lbp3d.demo import SAMPLES
 from lbp3d.extraction import extract
+from lbp3d.face.surface import FaceImage
 from lbp3d.matching.features import Enrolled, describe
 from lbp3d.matching.matcher import Matcher
-from lbp3d.model import Model
+from lbp3d.model import Model, takes_raw_input
 from lbp3d.models import backend, regimes
 from lbp3d.models.architectures import build
+from lbp3d.models.batches import Batches
+from lbp3d.models.checkpoint import State
 from lbp3d.models.corpus import Corpus
-from lbp3d.models.learner import Batch, Learner
+from lbp3d.models.fitting import Course, Watcher, fit
+from lbp3d.models.learner import Learner
 from lbp3d.models.pairs import pair_lists
 from lbp3d.models.training import TrainingOptions, finetune, train
 from lbp3d.parallel import cores
 from lbp3d.recipe import RECIPES
 from lbp3d.store import Store
+from lbp3d.streams import DEPTH_STREAMS
+
+RECIPE_OF = {"compact": "default", "paper": "paper", "deep": "deep"}
+# The architecture, the streams that train together, and the steps of each that are timed.
+CASES = [
+    ("compact", DEPTH_STREAMS, 30),
+    ("compact", ("3dlbp",), 50),
+    ("compact", ("depth",), 50),
+    ("paper", ("3dlbp",), 6),
+    ("deep", ("depth",), 10),
+]
 
 
 def regime_for(store: Path, architecture: str) -> regimes.Regime:
@@ -39,38 +60,62 @@ def regime_for(store: Path, architecture: str) -> regimes.Regime:
     return regimes.choose(corpus, np.arange(len(corpus.labels)), TrainingOptions(architecture), False)
 
 
-def learner_for(store: Path, architecture: str, stream: str) -> Learner:
-    corpus, regime = Corpus([Store(store)]), regime_for(store, architecture)
-    learner = Learner(corpus, np.arange(len(corpus.labels)), architecture, stream, regime, seed=0)
-    learner.compile()
-    return learner
+def own_speeds(store: Path, architecture: str, streams: tuple[str, ...], steps: int) -> list[float]:
+    """The real loop: from the store, from its arrays in memory, and from batches that are already made."""
+    backend.use_cores(cores(), len(streams))
+    corpus, regime = Corpus([Store(store)]), replace(regime_for(store, architecture), steps=steps)
+    views = np.arange(len(corpus.labels))
+    learners = [Learner(corpus, views, architecture, stream, regime, seed=0) for stream in streams]
+    loaded, (depth, measured, _) = copy(corpus), corpus.images(views)
+    loaded.images = lambda rows, color: FaceImage(depth[rows], measured[rows], None)
+    sources = []
+    for learner in learners:
+        learner.compile()
+        made, raw = [learner.batches.at(step) for step in range(8)], takes_raw_input(architecture)
+        in_memory = Batches(loaded, views, learner.stream, regime, 0, raw, made[0][0].dtype)
+        finished = SimpleNamespace(at=lambda step, _=None, made=made: made[step % 8])
+        sources.append([learner.batches, in_memory, finished])
+
+    def seconds(source: int) -> float:
+        courses = []
+        for learner, own in zip(learners, sources, strict=True):
+            learner.batches = own[source]
+            courses.append(Course(learner, State({}, 1), store.with_name(f"{learner.stream}.npz"), views[:0]))
+        return timeit(lambda: fit(courses, cores(), Watcher()), number=1)
+
+    rounds = [[seconds(source) for source in range(3)] for _ in range(3)]
+    return list(len(streams) * steps * regime.batch_size / np.min(rounds, axis=0))
 
 
-def speed(learner: Learner, batches: Iterator[Batch], images: int) -> float:
-    steps = max(1, images // learner.regime.batch_size)
-    seconds = best_time(lambda: [learner.learn(next(batches), 1e-4, 0.5) for _ in range(steps)], repeats=1)
-    return steps * learner.regime.batch_size / seconds
+def plain_speeds(store: Path, architecture: str, streams: tuple[str, ...], steps: int) -> list[float]:
+    """The same layers and batch size in float32: augmenting with SciPy, and then on one finished batch."""
+    views, size, seconds = Store(store), regime_for(store, architecture).batch_size, np.zeros(2)
+    for stream in streams:
+        depth, raw = np.array(views.array("depth")), takes_raw_input(architecture)
+        batches = learning.Batches(stream, depth, views.labels, steps, size, raw)
+        finished = tensorflow.data.Dataset.from_tensors(batches[0]).repeat(steps)
+        network = build(architecture, stream, batches[0][0].shape[1:])
+        model = learning.classifier(network, len(views.names), "sgd" if raw else "adam")
+        fits = (partial(model.fit, data, shuffle=False, verbose=0) for data in (batches, finished))
+        seconds += [best_time(call, repeats=2) for call in fits]
+    return list(len(streams) * steps * size / seconds)
 
 
-def from_store(learner: Learner, images: int) -> float:
-    return speed(learner, learner.batches(range(10**6), ahead=cores() > 1), images)
+def afresh(function: Callable[..., list[float]], *arguments: object) -> list[float]:
+    """In a process of its own, since TensorFlow takes its number of threads once."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
-def plain_keras(learner: Learner) -> float:
-    """The same layers and batch size as a user would fit them: float32, Adam, a softmax, arrays in memory."""
-    keras = backend.keras
-    inputs, labels = (np.concatenate(parts) for parts in zip(*map(learner.batch, range(8)), strict=True))
-    head = keras.layers.Dense(len(learner.corpus.names), activation="softmax")
-    model = keras.Sequential([build("compact", learner.stream, inputs.shape[1:]), head])
-    model.compile("adam", "sparse_categorical_crossentropy")
-    return len(inputs) / best_time(lambda: model.fit(inputs, labels, learner.regime.batch_size, verbose=0))
-
-
-def compact_speeds(store: Path, stream: str) -> tuple[float, float, float]:
-    """From the store, from batches in memory, and in plain Keras."""
-    learner = learner_for(store, "compact", stream)
-    memory = speed(learner, cycle([learner.batch(step) for step in range(8)]), 8000)
-    return from_store(learner, 8000), memory, plain_keras(learner)
+def speed_rows(stores: dict[str, Path], speeds: dict[str, float]) -> Iterator[list[str]]:
+    """Also notes, in `speeds`, each architecture's speed on 3DLBP alone."""
+    for architecture, streams, steps in CASES:
+        case = stores[architecture], architecture, streams, steps
+        (own, *in_memory), plain = afresh(own_speeds, *case), afresh(plain_speeds, *case)
+        if streams == ("3dlbp",):
+            speeds[architecture] = own
+        ratios = [f"{own / other:.0%}" for other in in_memory] + [f"{own / other:.1f}x" for other in plain]
+        yield [architecture, ", ".join(streams), f"{own:,.0f}", *ratios]
 
 
 def rank1(model: Model, enrolled: Enrolled | None, trial: Trial) -> str:
@@ -87,8 +132,9 @@ def accuracy_rows(
     enrolled = Enrolled(list(map(str, people)), people, describe(bundled, trial.gallery))
     yield ["enrolment", "", rank1(bundled, enrolled, trial)]
     runs = [("finetune", finetune, stores["compact"], TrainingOptions())]
-    for name, store in stores.items():
-        steps = round(seconds * speeds[name] / regime_for(store, name).batch_size)
+    for name, speed in speeds.items():
+        store = stores[name]
+        steps = round(seconds * speed / regime_for(store, name).batch_size)
         options = TrainingOptions(name, ("3dlbp",), epochs=1, steps=max(steps, 1))
         runs.append((f"{name}, {options.steps} steps", train, store, options))
     for name, run, store, options in runs:
@@ -105,28 +151,28 @@ def main() -> None:
     parser.add_argument("--accuracy", action="store_true")
     parser.add_argument("--seconds", type=float, default=30, help="for each network's steps from scratch")
     arguments = parser.parse_args()
-    backend.use_cores(cores())
-    threadpool_limits(1, "blas")  # As the training loop does.
     with tempfile.TemporaryDirectory() as name:
-        stores = {network: Path(name) / f"{network}.h5" for network in ("compact", "paper")}
-        for recipe, store in zip(("default", "paper"), stores.values(), strict=True):
-            extract(open_dataset(arguments.data / "gallery").entries, store, RECIPES[recipe], rotate=True)
-        paper = from_store(learner_for(stores["paper"], "paper", "3dlbp"), 1)
-        print(f"{cores()} cores, {backend.fastest_precision()}. The 2019 network: {paper:.0f} images/s.\n")
-        header = ["Stream", "Images/s from a store", "Of memory's", "Against plain Keras", "Against 2019"]
-        ours = {stream: compact_speeds(stores["compact"], stream) for stream in ("3dlbp", "depth")}
-        rows = (
-            [stream, f"{own:,.0f}", f"{own / memory:.0%}", f"{own / plain:.1f}x", f"{own / paper:.1f}x"]
-            for stream, (own, memory, plain) in ours.items()
-        )
-        print_table(header, rows)
+        stores, speeds = {network: Path(name) / f"{network}.h5" for network in RECIPE_OF}, {}
+        entries = open_dataset(arguments.data / "gallery").entries
+        for network, recipe in RECIPE_OF.items():
+            extract(entries, stores[network], RECIPES[recipe], rotate=True)
+        print(f"{cores()} cores, {backend.fastest_precision()}.\n")
+        header = [
+            "Network",
+            "Streams",
+            "Images/s",
+            "Of arrays in memory",
+            "Of finished batches",
+            "Against plain Keras",
+            "Against a bare fit",
+        ]
+        print_table(header, speed_rows(stores, speeds))
 
         rng = np.random.default_rng(0)
         labels = np.repeat(np.arange(10_575), 2 + rng.geometric(1 / 45, 10_575))
         seconds = timeit(lambda: pair_lists(labels, rng), number=1)
         print(f"Pair lists for 10,575 people and {len(labels):,} images: {seconds:.1f} s.\n")
         if arguments.accuracy:
-            speeds = {"compact": ours["3dlbp"][0], "paper": paper}
             rows = accuracy_rows(stores, read_trial(arguments.data), speeds, arguments.seconds)
             print_table(["Method", "Seconds in all", "Rank-1"], rows)
 
