@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lbp3d.face.drawing import View, finite_sample, view_from
+from lbp3d.face.drawing import View, finite_sample, percentiles, view_from
 from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.rotation import pose_matrix, rotation_matrix
 from lbp3d.scan import Scan
@@ -44,7 +44,7 @@ def _upright_views(scan: Scan) -> Iterator[View]:
     sample = finite_sample(scan.points)
     if (
         len(sample) >= 100
-        and _SMALLEST_FACE < np.median(np.ptp(np.percentile(sample, [0.2, 99.8], 0), 0)) < _WIDEST_SCENE
+        and _SMALLEST_FACE < sorted(np.ptp(percentiles(sample, 0.2, 99.8), 0))[1] < _WIDEST_SCENE
     ):
         yield from (view_from(scan, rotation_matrix(*side)) for side in _SIDES)
 

@@ -26,7 +26,10 @@ class Camera:
         rows, columns = depth.shape
         right = ((np.arange(columns) - self.cx) / self.fx).astype(np.float32)
         up = ((self.cy - np.arange(rows)) / self.fy).astype(np.float32)
-        return np.stack([right * depth, up[:, None] * depth, -depth], axis=-1)
+        points = np.empty((rows, columns, 3), np.result_type(depth, np.float32))
+        for axis, ray in enumerate((right, up[:, None], np.float32(-1))):
+            np.multiply(ray, depth, out=points[..., axis])
+        return points
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """Turn (..., 3) points into (..., 3) column, row and depth."""

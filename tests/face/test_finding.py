@@ -51,6 +51,12 @@ def test_clouds_and_meshes_are_found_in_any_axes(scan, face, turn, as_mesh):
     assert close(found.pose, motion @ face.pose)
 
 
+@pytest.mark.parametrize("corner", [-1, 10**9])
+def test_a_mesh_built_with_a_false_corner_is_not_drawn(scan, corner):
+    with pytest.raises(IndexError, match="corner"):
+        lbp3d.normalize(Scan(points=mesh_of(scan)[0], triangles=np.array([[0, 1, corner]])))
+
+
 def test_a_known_pose_skips_the_search_of_a_cloud(scan, face):
     cloud = Scan(points=mesh_of(scan)[0])
     assert close(lbp3d.normalize(cloud, pose=face.pose).pose, face.pose)
