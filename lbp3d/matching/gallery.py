@@ -57,7 +57,10 @@ class Gallery:
         return f"Gallery({str(self.path)!r})"
 
     def __len__(self) -> int:
-        return len(self.scan_counts)
+        return len(set(self._owners()))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._owners()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.scan_counts)
@@ -69,8 +72,7 @@ class Gallery:
     @property
     def scan_counts(self) -> dict[str, int]:
         """How many scans each person has, in the order of their names."""
-        table = self._saved()
-        return dict(sorted(Counter(hdf5.read_texts(table["name"])).items())) if table else {}
+        return dict(Counter(sorted(self._owners())))
 
     @property
     def is_outdated(self) -> bool:
@@ -178,6 +180,10 @@ class Gallery:
             absent = not self.path.exists() or (self.path.is_file() and not self.path.stat().st_size)
             table = self._table = None if absent else Table(self.path)
         return table
+
+    def _owners(self) -> list[str]:
+        table = self._saved()
+        return hdf5.read_texts(table["name"]) if table else []
 
     def _existing(self) -> Table:
         table = self._saved()

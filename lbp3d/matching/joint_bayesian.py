@@ -5,6 +5,7 @@ diagonal. There each dimension is its own small problem, and all pairs are score
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,13 +45,12 @@ class JointBayesian:
         """
         rows, people, counts = _checked(features, labels)
         mean = rows.mean(axis=0)
-        axes = _principal_axes(rows - mean)
-        rows = (rows - mean) @ axes
-        centres = np.zeros((len(counts), rows.shape[1]))
-        np.add.at(centres, people, rows / counts[people, None])
-        rows -= centres[people]
-        between, within = _estimate(centres, counts, rows.T @ rows, prior * rows.shape[1], iterations)
-        basis, variances = _diagonalize(between, within)
+        rows -= mean
+        centres = np.add.reduceat(rows[np.argsort(people)], np.cumsum(counts) - counts) / counts[:, None]
+        axes, total = _principal_axes(rows)
+        centres = centres @ axes
+        scatter = np.diag(total) - centres.T * counts @ centres
+        basis, variances = _estimate(_Groups.of(centres, counts), scatter, prior * len(total), iterations)
         return cls(*(array.astype(np.float32) for array in (mean, axes @ basis, variances)))
 
     def scores(self, probes: ArrayLike, enrolled: ArrayLike) -> np.ndarray:
@@ -73,7 +73,7 @@ class JointBayesian:
 
 
 def _checked(features: ArrayLike, labels: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    rows, labels = np.asarray(features, float), np.asarray(labels)
+    rows, labels = np.array(features, float), np.asarray(labels)
     if rows.ndim != 2 or labels.shape != rows.shape[:1]:
         raise InputError(f"features: got shape {rows.shape} and labels {labels.shape}; pass (N, D) and (N,)")
     if not np.isfinite(rows).all():
@@ -84,53 +84,81 @@ def _checked(features: ArrayLike, labels: ArrayLike) -> tuple[np.ndarray, np.nda
     return rows, people, counts
 
 
-def _principal_axes(centred: np.ndarray) -> np.ndarray:
-    """(D, K) orthonormal directions in which the rows vary, from the smaller of the two Gram matrices."""
-    wide = centred.shape[1] > len(centred)
+def _principal_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(D, K) orthonormal directions in which the rows vary, and the sum of squares along each."""
+    wide = centred.shape[1] > len(centred)  # Take the smaller of the two Gram matrices.
     energies, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
     kept = np.flatnonzero(energies > 1e-10 * energies[-1])[-_MAX_DIMENSIONS:]
-    return centred.T @ vectors[:, kept] / np.sqrt(energies[kept]) if wide else vectors[:, kept]
+    energies, vectors = energies[kept], vectors[:, kept]
+    return centred.T @ vectors / np.sqrt(energies) if wide else vectors, energies
+
+
+class _Groups(NamedTuple):
+    """People with the same number of scans matter only through the scatter of their means.
+
+    Attributes:
+        scans, people: (G, 1) for each group.
+        rows: a few for each group, with the same scatter as its people's means.
+        group: that of each row.
+    """
+
+    scans: np.ndarray
+    people: np.ndarray
+    rows: np.ndarray
+    group: np.ndarray
+
+    @classmethod
+    def of(cls, centres: np.ndarray, counts: np.ndarray) -> "_Groups":
+        scans, people = np.unique(counts, return_counts=True)
+        parts = [_condensed(centres[counts == count]) for count in scans]
+        group = np.repeat(np.arange(len(parts)), list(map(len, parts)))
+        return cls(scans[:, None], people[:, None], np.concatenate(parts), group)
+
+
+def _condensed(rows: np.ndarray) -> np.ndarray:
+    if len(rows) <= 2 * rows.shape[1]:
+        return rows
+    energies, vectors = np.linalg.eigh(rows.T @ rows)
+    return (vectors * np.sqrt(energies.clip(0))).T
 
 
 def _estimate(
-    centres: np.ndarray, counts: np.ndarray, scatter: np.ndarray, imagined: float, iterations: int
+    groups: _Groups, scatter: np.ndarray, imagined: float, iterations: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The covariances between and within people, from each person's mean and the scatter about those."""
-    people, scans = len(counts), counts.sum()
-    sphere = np.eye(len(scatter)) / len(scatter)
-    between_prior = sphere * np.sum(centres**2) / people
+    """The basis and the variances between people, from each person's mean and the scatter about those."""
+    counts, people, scans = groups.scans, groups.people.sum(), np.sum(groups.people * groups.scans)
+    sphere = imagined * np.eye(len(scatter)) / len(scatter)
+    between_prior = sphere * np.sum(groups.rows**2) / people
     within_prior = sphere * np.trace(scatter) / (scans - people)
-    between = (centres.T @ centres + imagined * between_prior) / (people + imagined)
-    within = (scatter + imagined * within_prior) / (scans - people + imagined)
+    between = (groups.rows.T @ groups.rows + between_prior) / (people + imagined)
+    within = (scatter + within_prior) / (scans - people + imagined)
     # A person's mean holds some of their own variation, which EM would be slow to take out.
     basis, variances = _diagonalize(between, within)
-    between = (
-        within @ basis * np.maximum(variances - np.mean(1 / counts), variances / 20) @ (within @ basis).T
-    )
+    variances = np.maximum(variances - np.sum(groups.people / counts) / people, variances / 20)
     for _ in range(iterations):
-        basis, variances = _diagonalize(between, within)
         back = within @ basis
         # E step: the mean and variance of each person's true centre, given their scans.
-        seen = centres @ basis
-        doubt = variances / (1 + counts[:, None] * variances)
-        believed = seen * counts[:, None] * doubt
-        errors = (seen - believed) * np.sqrt(counts[:, None])
+        seen, gain = groups.rows @ basis, counts * variances / (1 + counts * variances)
+        doubt = groups.people * gain / counts
+        believed = seen * gain[groups.group]
+        errors = (seen - believed) * np.sqrt(counts[groups.group])
         # M step: the covariances that those beliefs imply.
-        among = back @ (believed.T @ believed + np.diag(doubt.sum(axis=0))) @ back.T
-        about = back @ (errors.T @ errors + np.diag(counts @ doubt)) @ back.T + scatter
+        among = back @ (believed.T @ believed + np.diag(doubt.sum(0))) @ back.T
+        about = back @ (errors.T @ errors + np.diag((counts * doubt).sum(0))) @ back.T + scatter
         previous = between
-        between = (among + imagined * between_prior) / (people + imagined)
-        within = (about + imagined * within_prior) / (scans + imagined)
+        between = (among + between_prior) / (people + imagined)
+        within = (about + within_prior) / (scans + imagined)
+        basis, variances = _diagonalize(between, within)
         if np.linalg.norm(between - previous) <= _CONVERGED * np.linalg.norm(between):
             break
-    return between, within
+    return basis, variances
 
 
 def _diagonalize(between: np.ndarray, within: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    from scipy.linalg import eigh
-
+    """As `scipy.linalg.eigh(between, within)`, which takes longer to import than a small fit does to run."""
     try:
-        variances, basis = eigh(between, within)
+        whitening = np.linalg.inv(np.linalg.cholesky(within))
     except np.linalg.LinAlgError as error:
         raise InputError("features: too few scans for so many dimensions; raise the prior") from error
-    return basis, variances.clip(0)
+    variances, vectors = np.linalg.eigh(whitening @ between @ whitening.T)
+    return whitening.T @ vectors, variances.clip(0)

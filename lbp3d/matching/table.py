@@ -44,9 +44,10 @@ class Table:
             self.attributes = {key: hdf5.get_text(file["scans"], key) for key in file["scans"].attrs}
             self.names = list(file["scans"])
             paths = ["count", *(f"{group}/{name}" for group in ("scans", "checksums") for name in self.names)]
-            self._offsets = {path: file[path].id.get_offset() for path in paths}
+            datasets = {path: file[path] for path in paths}
+            self._offsets = {path: dataset.id.get_offset() for path, dataset in datasets.items()}
             contents = mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ)
-            self._arrays = {path: _mapped(file[path], contents) for path in paths}
+            self._arrays = {path: _mapped(dataset, contents) for path, dataset in datasets.items()}
             self._count = int(self._arrays["count"])
             self._capacity = min((len(self._arrays[path]) for path in paths[1:]), default=0)
             if not 0 <= self._count <= self._capacity:
