@@ -14,6 +14,8 @@ from lbp3d.limits import MAX_DESCRIPTOR_PIXELS, MAX_DESCRIPTOR_SIDE, MAX_RADIUS
 from lbp3d.parallel import cores, ordered_map
 
 _PIXELS_WORTH_A_THREAD = 2**19
+# The built-in types come first, since testing against the abstract ones takes a microsecond.
+_WHOLE, _REAL = int | Integral, int | float | Real
 
 
 def descriptor_image(
@@ -55,7 +57,10 @@ def descriptor_image(
     plan = make_plan(method, radius, int(points), float(step), *images.shape[-2:], images.dtype)
     pixels, flat_codes = images.reshape(-1), codes.reshape(-1)
     pixels.flags.writeable = False  # Of our own view. Numba would compile again for a read-only input.
-    threads = max(1, min(pixels.size // _PIXELS_WORTH_A_THREAD, int(jobs or cores())))
+    if pixels.size < 2 * _PIXELS_WORTH_A_THREAD:
+        code_range(pixels, plan, 0, pixels.size, flat_codes)
+        return codes
+    threads = min(pixels.size // _PIXELS_WORTH_A_THREAD, int(jobs or cores()))
     share = CHUNK * math.ceil(pixels.size / threads / CHUNK)
 
     def code_share(start: int) -> None:
@@ -66,7 +71,7 @@ def descriptor_image(
 
 
 def check_points(points: object) -> None:
-    if not isinstance(points, Integral) or not 1 <= int(points) <= 32:
+    if not isinstance(points, _WHOLE) or not 1 <= int(points) <= 32:
         raise InputError(f"points: got {points!r}; pass a whole number from 1 to 32")
 
 
@@ -76,11 +81,11 @@ def _check_options(method: object, radius: object, points: object, step: object,
     check_points(points)
     if radius is None and points != 8:
         raise InputError(f"points: got {points}, but the 3×3 square has 8; pass a radius too")
-    if radius is not None and not (isinstance(radius, Real) and 0 < float(radius) <= MAX_RADIUS):
+    if radius is not None and not (isinstance(radius, _REAL) and 0 < float(radius) <= MAX_RADIUS):
         raise InputError(f"radius: got {radius!r}; pass None, or a number above 0 and up to {MAX_RADIUS}")
-    if not (isinstance(step, Real) and 0 < float(step) < math.inf):
+    if not (isinstance(step, _REAL) and 0 < float(step) < math.inf):
         raise InputError(f"step: got {step!r}; pass a finite number above 0")
-    if jobs is not None and not (isinstance(jobs, Integral) and int(jobs) >= 1):
+    if jobs is not None and not (isinstance(jobs, _WHOLE) and int(jobs) >= 1):
         raise InputError(f"jobs: got {jobs!r}; pass None, or a whole number from 1 up")
 
 
@@ -102,4 +107,5 @@ def _as_floats(depth: ArrayLike) -> np.ndarray:
     dtype = np.float32 if np.can_cast(images.dtype, np.float32) else np.float64
     if type(images) is not np.ndarray:  # Perhaps masked; numpy.ma is too slow to load for every call.
         images = np.ma.filled(images.astype(dtype), np.nan)
-    return np.require(images, dtype, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])
+    images = np.ascontiguousarray(images, dtype)
+    return images if images.flags.aligned else images.copy()

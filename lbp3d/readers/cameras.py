@@ -107,9 +107,12 @@ def _modes(given: CameraLike) -> list[Intrinsics]:
 
 def _named(text: str) -> list[Intrinsics] | None:
     """Look a name up, whatever its case, its punctuation, and with or without "RealSense"."""
+    return _BY_PLAIN_NAME.get(_plain(text))
 
-    def plain(name: str) -> str:
-        letters = "".join(filter(str.isalnum, name.lower())).replace("colour", "color")
-        return letters.replace("realsense", "").replace("kinectv", "kinect")
 
-    return next((modes for name, modes in NAMED.items() if plain(name) == plain(text)), None)
+def _plain(name: str) -> str:
+    letters = "".join(filter(str.isalnum, name.lower())).replace("colour", "color")
+    return letters.replace("realsense", "").replace("kinectv", "kinect")
+
+
+_BY_PLAIN_NAME = {_plain(name): modes for name, modes in NAMED.items()}
