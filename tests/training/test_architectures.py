@@ -75,7 +75,7 @@ def test_onnx_runtime_agrees_with_keras_and_weights_come_back(architecture, shap
         if weight.name != "kernel":  # These start at 0 or 1, which would hide a mix-up.
             weight.assign(rng.uniform(0.01, 0.1, weight.shape))
     images = rng.normal(size=(2, *shape)).astype(np.float32)
-    expected, exported = np.asarray(network(images)), export(network)
+    expected, exported = network.predict_on_batch(images), export(network)
     np.testing.assert_allclose(Network(exported)(images), expected, atol=1e-4 * np.abs(expected).max())
 
     other = build(architecture, "depth", shape)
@@ -87,7 +87,9 @@ def test_a_depth_network_from_a_colour_one_answers_as_that_does_to_grey(rng):
     color, depth = build("deep", "color", (128, 128, 3)), build("deep", "depth", (128, 128, 1))
     restore(depth, export(color))
     grey = rng.normal(size=(1, 128, 128, 1)).astype(np.float32)
-    np.testing.assert_allclose(depth(grey), color(grey.repeat(3, -1)), atol=1e-3)
+    np.testing.assert_allclose(
+        depth.predict_on_batch(grey), color.predict_on_batch(grey.repeat(3, -1)), atol=1e-3
+    )
 
 
 def test_weights_of_another_shape_are_refused():

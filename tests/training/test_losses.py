@@ -16,7 +16,7 @@ def features(rng):
 
 
 def losses(objective, features, warmth=1.0):
-    return np.asarray(objective(features, LABELS, np.full(6, warmth, np.float32)))[:, 0]
+    return keras.ops.convert_to_numpy(objective(features, LABELS, np.full(6, warmth, np.float32)))[:, 0]
 
 
 def cross_entropy(logits):
