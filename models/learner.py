@@ -54,6 +54,9 @@ class Learner:
         optimizer = self.regime.optimizer(self.regime.learning_rate)
         optimizer.build(self._model.trainable_variables)
         self._model.compile(optimizer, loss=_loss, metrics=[_loss, _accuracy])
+        # Metrics make their variables at first use. If that were in a step, TensorFlow would trace it twice.
+        results = keras.ops.zeros((1, 2))
+        self._model.compute_metrics(None, results[:, 0], results)
 
     @property
     def variables(self) -> list[keras.Variable]:
