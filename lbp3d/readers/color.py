@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image
 
 from lbp3d.files import PathLike
 from lbp3d.limits import MAX_COLOR_PIXELS, MAX_SCAN_BYTES
 from lbp3d.readers.contents import Unusable, check_file, check_limit, decoding, reading
 from lbp3d.readers.text import first_file
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 # Named, because some of Pillow's other formats start outside programs.
 _FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "WEBP")
@@ -17,16 +20,18 @@ _FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "WEBP")
 
 def read_color(path: PathLike) -> np.ndarray:
     """Read a photograph as (H, W, 3) uint8 RGB."""
+    from PIL import Image
+
     with reading(path):
         check_file(Path(path), MAX_SCAN_BYTES)
         with decoding("picture"), Image.open(path, formats=_FORMATS) as image:
             return pixels_of(image)
 
 
-def pixels_of(image: Image.Image) -> np.ndarray:
+def pixels_of(image: "Image.Image") -> np.ndarray:
     check_limit(image.width * image.height, MAX_COLOR_PIXELS, "pixels")
     if image.mode.startswith("I;16"):  # Pillow would clip it to white.
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        return np.dstack([(np.asarray(image) >> 8).astype(np.uint8)] * 3)
     return np.array(image.convert("RGB"))
 
 
@@ -53,6 +58,8 @@ def fitted(color: np.ndarray, height: int, width: int) -> np.ndarray:
         raise Unusable(
             f"is {width}×{height} but its colour image is {columns}×{rows}; register the colour to the depth"
         )
+    from PIL import Image
+
     return np.array(Image.fromarray(color).resize((width, height), Image.Resampling.BILINEAR))
 
 

@@ -6,9 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from PIL.PngImagePlugin import PngImageFile
-from PIL.TiffImagePlugin import TiffImageFile
-
 from lbp3d.files import PathLike
 from lbp3d.readers.registry import PICTURES, format_of
 
@@ -17,7 +14,7 @@ _COMPANION = re.compile(
     r"|.*(_points(_txt|_obj)?|fiducial.*|_pose)\.(txt|bin)|.*_metadata\.csv"
 )
 _COLOR_WORD = re.compile(r"(?<![a-z])(rgb|colou?r|portrait|textures?)(?![a-z])")
-_FRAME_OR_PICTURE: dict[str, Callable] = {".png": PngImageFile, ".tif": TiffImageFile, ".tiff": TiffImageFile}
+_FRAME_OR_PICTURE = (".png", ".tif", ".tiff")
 _MESHES = (".bnt", ".obj", ".ply", ".wrl", ".vrml", ".wrz", ".off", ".stl", ".glb", ".pcd", ".raw")
 # In bytes. Poses and matrices are far smaller than the first, and lists of landmarks than the second.
 _SMALLEST_TEXT_SCAN, _LARGEST_LANDMARKS = 2048, 16384
@@ -31,7 +28,7 @@ def is_scan_file(path: PathLike) -> bool:
         return False
     try:
         if kind in ("png", "tiff"):  # Among meshes, an ordinary picture is a texture.
-            return not (_mesh_stems(path.parent) and _is_picture(path))
+            return not (_mesh_stems(path) and _is_picture(path))
         return not (kind == "table" and path.suffix.lower() == ".csv" and _is_prose(path))
     except OSError:
         return True  # Reading it will say what is wrong.
@@ -86,34 +83,41 @@ def _is_companion(path: Path) -> bool:
     try:
         if suffix in (*_FRAME_OR_PICTURE, *PICTURES):
             named = _COLOR_WORD.search(stem) or _COLOR_WORD.fullmatch(path.parent.name.lower())
-            paired = named or stem in _mesh_stems(path.parent)
+            paired = named or stem in _mesh_stems(path)
             return bool(paired) and (suffix in PICTURES or _is_picture(path))
         if format_of(path) != "table":
             return False
         size = path.stat().st_size
-        if 0 < size < _LARGEST_LANDMARKS and ("landmark" in stem or stem in _mesh_stems(path.parent)):
+        if 0 < size < _LARGEST_LANDMARKS and ("landmark" in stem or stem in _mesh_stems(path)):
             return True
         return suffix == ".txt" and (size < _SMALLEST_TEXT_SCAN or _is_prose(path))
     except OSError:
         return False
 
 
-def _mesh_stems(folder: Path) -> set[str]:
-    return _listed_stems(folder.absolute(), folder.stat().st_mtime_ns)
+def _mesh_stems(beside: Path) -> set[str]:
+    # As text, since making paths would take most of the time of listing a dataset.
+    folder = os.path.dirname(beside) or "."  # noqa: PTH120
+    status = os.stat(folder)  # noqa: PTH116
+    return _listed_stems(folder, (status.st_dev, status.st_ino, status.st_mtime_ns))
 
 
 @lru_cache(maxsize=256)
-def _listed_stems(folder: Path, changed: int) -> set[str]:
-    """`changed` keeps the cache fresh."""
-    return {path.stem.lower() for path in folder.iterdir() if path.suffix.lower() in _MESHES}
+def _listed_stems(folder: str, identity: tuple[int, ...]) -> set[str]:
+    """`identity` keeps the cache fresh."""
+    names = map(str.lower, os.listdir(folder))  # noqa: PTH208
+    return {name.rpartition(".")[0] for name in names if name.endswith(_MESHES)}
 
 
 def _is_picture(path: Path) -> bool:
     """Whether a PNG or TIFF file holds colour or bytes, and so no depth."""
     if not path.is_file():  # Opening a pipe would wait for ever.
         return False
+    from PIL import PngImagePlugin, TiffImagePlugin
+
+    decoder = PngImagePlugin.PngImageFile if path.suffix.lower() == ".png" else TiffImagePlugin.TiffImageFile
     try:
-        with _FRAME_OR_PICTURE[path.suffix.lower()](path) as image:
+        with decoder(path) as image:
             return not image.mode.startswith(("I", "F"))
     except Exception:  # Pillow may raise anything on damaged bytes. Reading the file will name the damage.
         return False

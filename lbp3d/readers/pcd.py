@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
 
 from lbp3d.limits import MAX_EXPANDED_BYTES, MAX_POINTS
 from lbp3d.readers.contents import Contents, check_limit, check_promise, damaged, decoding
@@ -39,7 +40,7 @@ def read(path: Path, color: bool) -> Contents:
             ]
         else:
             cloud = _from_binary(header, counts, memoryview(data)[end.end() :], size, wanted)
-            contents = Contents(points=np.stack([cloud[name] for name in "xyz"], axis=1))
+            contents = Contents(points=structured_to_unstructured(cloud[wanted[:3]]))
             packed = [cloud[name] for name in wanted[3:]]
         if packed:
             contents.color = np.ascontiguousarray(packed[0]).view(np.uint8).reshape(size, 4)[:, 2::-1]

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
 
 from lbp3d.limits import MAX_POINTS, MAX_TRIANGLES
 from lbp3d.readers import mesh
@@ -91,7 +92,7 @@ def _from_binary(body: memoryview, vertices: Element, order: str, color: bool) -
     records = np.frombuffer(body, [("", part.value.newbyteorder(order)) for part in vertices.properties])
 
     def table(columns: list[int]) -> np.ndarray:
-        return np.stack([records[f"f{column}"] for column in columns], axis=1)
+        return structured_to_unstructured(records[[f"f{column}" for column in columns]])
 
     return Contents(points=table(axes), color=table(bands) if bands else None)
 

@@ -46,7 +46,7 @@ PICTURES = (".jpg", ".jpeg", ".bmp", ".ppm", ".webp")
 
 
 def format_of(path: Path) -> str | None:
-    name = f"{path.absolute().parent.name}/{path.name}".lower()
+    name = "/".join((path if len(path.parts) > 1 else path.absolute()).parts[-2:]).lower()
     for module, pattern in NAMES.items():
         if pattern.fullmatch(name):
             return module

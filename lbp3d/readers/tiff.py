@@ -4,12 +4,10 @@ import logging
 from pathlib import Path
 
 import tifffile
-from PIL.TiffImagePlugin import TiffImageFile
 
 from lbp3d.limits import MAX_PIXELS
 from lbp3d.readers.contents import Contents, Unusable, check_limit, check_promise, decoding
 from lbp3d.readers.npy import from_array
-from lbp3d.readers.png import depth_of
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # Our own one line names the damage.
 
@@ -26,6 +24,10 @@ def read(path: Path, color: bool) -> Contents:
         if page.compression == tifffile.COMPRESSION.NONE:
             check_promise(page.nbytes, size, "bytes")
             return from_array(page.asarray())
+        from PIL.TiffImagePlugin import TiffImageFile
+
+        from lbp3d.readers.png import depth_of
+
         with TiffImageFile(path) as image:
             check_limit(image.width * image.height, MAX_PIXELS, "pixels")
             return Contents(depth=depth_of(image))
