@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from lbp3d.errors import InputError
@@ -27,6 +27,12 @@ def shot_name(shot: Shot) -> str:
     return source_name(frames[0]) if frames else "the clip"
 
 
+@cache
+def _bundled_model() -> Model:
+    """Shared, since loading it would take longer than the rest of a `verify`."""
+    return Model.load()
+
+
 class Describer:
     """A model, with the way that scans are read. `color_model` implies `color`."""
 
@@ -45,7 +51,9 @@ class Describer:
 
     @cached_property
     def model(self) -> Model:
-        return self._model if isinstance(self._model, Model) else Model.load(self._model)
+        if isinstance(self._model, Model):
+            return self._model
+        return _bundled_model() if self._model is None else Model.load(self._model)
 
     @cached_property
     def embedder(self) -> Any:
