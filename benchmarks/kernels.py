@@ -13,11 +13,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from peer.descriptors import numpy_3dlbp
 from skimage.feature import local_binary_pattern
 from timing import best_time, print_table
 
-from lbp3d import descriptor_image, regional_histograms
-from lbp3d.descriptors.neighbours import taps
+from lbp3d import descriptor_image
 from lbp3d.parallel import cores
 
 FACES = (256, 100, 100)
@@ -36,23 +36,6 @@ def surfaces(shape: tuple[int, int, int]) -> np.ndarray:
     return (
         800 + 25 * np.add.outer(rows, columns) + np.random.default_rng(0).standard_normal(shape, np.float32)
     )
-
-
-def numpy_3dlbp(depth: np.ndarray, radius: float | None = None, points: int = 8) -> np.ndarray:
-    """3DLBP as one would vectorise it by hand: a few whole-array operations for each neighbour."""
-    pad, (_, height, width) = int(np.ceil(radius or 1)), depth.shape
-    padded = np.pad(depth, ((0, 0), (pad, pad), (pad, pad)), constant_values=np.nan)
-    planes = np.zeros((4, *depth.shape), np.min_scalar_type(2**points - 1))
-    for bit, corners in enumerate(zip(*taps(radius, points), strict=True)):
-        x = np.zeros_like(depth)
-        for row, column, weight in zip(*corners, strict=True):
-            if weight:
-                x += float(weight) * (padded[:, pad + row :, pad + column :][:, :height, :width] - depth)
-        level = np.rint(np.where(np.isnan(x), 0, x).clip(-7, 7)).astype(np.int8)
-        size = np.abs(level)
-        for plane, value in zip(planes, (level >= 0, size >> 2, size >> 1 & 1, size & 1), strict=True):
-            plane |= value.astype(planes.dtype) << bit
-    return np.moveaxis(planes, 0, -1)
 
 
 def peers(radius: int, points: int) -> dict[str, Coder]:
@@ -125,21 +108,6 @@ def print_threads() -> None:
     print_table(["Input", "Kernel", "One thread", f"{cores()} threads", "Gain"], rows)
 
 
-def print_histograms() -> None:
-    def plain(stack: np.ndarray) -> np.ndarray:
-        cells = np.arange(100) * 8 // 100
-        first_bins = (np.add.outer(8 * cells, cells)[..., None] * 4 + np.arange(4)) * 256
-        counts = [np.bincount((first_bins + one)[one.any(axis=2)].ravel(), minlength=2**16) for one in stack]
-        histograms = np.array(counts, np.float32).reshape(-1, 256)
-        return histograms / histograms.sum(axis=1, keepdims=True)
-
-    codes = descriptor_image(surfaces(FACES))
-    np.testing.assert_allclose(plain(codes[:2]).ravel(), regional_histograms(codes[:2]).ravel(), rtol=1e-6)
-    mine, theirs = (cost(coder, codes) * 4 for coder in (regional_histograms, plain))
-    row = [label(FACES), f"{mine:.2f}", f"{theirs:.2f}", f"{theirs / mine:.1f}x"]
-    print_table(["8×8 regional histograms", "lbp3d", "numpy.bincount", "Ratio"], [row])
-
-
 def plot(costs: list[dict[str, float]], path: Path) -> None:
     from matplotlib.figure import Figure
 
@@ -171,7 +139,6 @@ def main() -> None:
     print_costs("Input", costs)
     print_costs(label(FACES), {f"P={p}, R={r}": by_points(r, p) for r, p in CIRCLES})
     print_threads()
-    print_histograms()
     if options.plot:
         plot(list(costs.values())[len(STACKS) :], options.plot)
 
