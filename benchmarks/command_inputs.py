@@ -34,12 +34,23 @@ class Inputs:
     def __init__(self, folder, face_model, seed, *, people, each, frame, enrolled, meshes):
         self.folder, self.face_model, self.seed = folder, face_model, seed
         self.people, self.each, self.frame, self.enrolled, self.meshes = people, each, frame, enrolled, meshes
-        self.scans = people * each
-        self.label = f"{self.scans} frames of {frame.replace('x', '×')}"
+        self.scans, self.size = people * each, frame.replace("x", "×")
+        self.label = f"{self.scans} frames of {self.size}"
 
     def synth_options(self):
         sizes = "--people", self.people, "--scans", self.each, "--frame", self.frame
-        return "--face-model", self.face_model, "--seed", self.seed, "--yaw", 60, *sizes
+        return (
+            "--face-model",
+            self.face_model,
+            "--seed",
+            self.seed,
+            "--yaw",
+            60,
+            "--distance",
+            600,
+            1100,
+            *sizes,
+        )
 
     @cached_property
     def dataset(self):
@@ -47,9 +58,10 @@ class Inputs:
         return self.folder / "dataset"
 
     @cached_property
-    def person(self):
-        """The frames of one person."""
-        return sorted(self.dataset.glob("person-0000000/*.png"))
+    def fronts(self):
+        """The first frame of each person whose face both programs find."""
+        people = set(lbp3d.Gallery(self.galleries[0])) & set(peer.gallery.scan_counts(self.galleries[1]))
+        return [self.dataset / person / "scan-000.png" for person in sorted(people)]
 
     @cached_property
     def clip(self):

@@ -55,14 +55,14 @@ def enroll(data):
 
 
 def identify(data):
-    scans, amount = (data.dataset, data.scans) if data.people > SMALL["people"] else (data.person[0], 1)
+    scans, amount = (data.dataset, data.scans) if data.people > SMALL["people"] else (data.fronts[0], 1)
     (ours, peer), label = data.galleries, f"{data.label if amount > 1 else 'one frame'}, {data.people} people"
     yield Case(label, [scans, "-g", ours], [scans, peer], r"\.png: \S+  \(", amount)
 
 
 def verify(data):
-    scans = sorted(data.dataset.glob("*/scan-000.png"))[:2]
-    yield Case(data.label.replace(str(data.scans), "2", 1), scans, scans, r"\(score ")
+    scans = data.fronts[:2]
+    yield Case(f"2 frames of {data.size}", scans, scans, r"\(score ")
 
 
 def gallery(data):
@@ -94,7 +94,7 @@ def evaluate(data):
 
 def show(data):
     is_large = data.people > SMALL["people"]
-    scans, label = (data.clip, "a clip of 30 frames") if is_large else (data.person[0], "one frame")
+    scans, label = (data.clip, "a clip of 30 frames") if is_large else (data.fronts[0], "one frame")
     yield Case(label, [scans, "-o", "stages.png"], [scans, "stages.png"], "the stages of")
 
 
@@ -111,7 +111,7 @@ def pack(data):
 
 def info(data):
     yield Case(f"a dataset of {data.label}", [data.dataset], [data.dataset], ": dataset")
-    yield Case(f"a frame of {data.frame.replace('x', '×')}", data.person[:1], data.person[:1], "nose")
+    yield Case(f"a frame of {data.size}", data.fronts[:1], data.fronts[:1], "nose")
     yield Case(f"a store of {19 * data.scans:,} views", data.stores[:1], data.stores[1:], ": store")
     yield Case(f"a gallery of {data.enrolled:,}", data.crowds[:1], data.crowds[1:], ": gallery")
 

@@ -1,4 +1,4 @@
-"""Time `lbp3d extract` and stores, at one size and at ten times that.
+"""How the time and memory of `lbp3d extract` grow with ten times the scans, and the speed of stores.
 
 python benchmarks/extract.py [--data DATASET] [--scans N]
 """
