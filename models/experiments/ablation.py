@@ -65,7 +65,7 @@ class Ablation:
         by_epoch = json.loads(log.read_text()) if log.exists() else {}
 
         def rank1(model: Model) -> float:
-            scores = outputs(model.class_scores, probes, views)[_STREAM]
+            scores = outputs(model.class_scores, probes, views, workshop.jobs)[_STREAM]
             return float(np.mean(places(scores, self.probes.entries, people) == 1))
 
         def on_epoch(stream: str, row: dict[str, Any], epochs: int, snapshot: Callable[[], Any]) -> None:

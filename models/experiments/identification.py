@@ -19,11 +19,12 @@ from lbp3d.models.experiments.results import Results
 from lbp3d.models.experiments.settings import IDENTIFICATION, Settings
 from lbp3d.models.experiments.workshop import Extraction, Training, Workshop, check_apart, views_of
 from lbp3d.models.options import TrainingOptions
+from lbp3d.parallel import ordered_map
 from lbp3d.recipe import RECIPES
 from lbp3d.store import Store
 
 DESCRIPTORS = ("3dlbp", "sigmoid")
-_IMAGES_AT_ONCE = 256
+_IMAGES_AT_ONCE = 64
 
 
 class Epochs(NamedTuple):
@@ -43,10 +44,14 @@ def training_options(architecture: str, epochs: int, seed: int) -> TrainingOptio
     )
 
 
-def outputs(function: Callable[[FaceImage], Features], store: Store, views: np.ndarray) -> Features:
+def outputs(
+    function: Callable[[FaceImage], Features], store: Store, views: np.ndarray, jobs: int | None
+) -> Features:
     """A model's outputs for some views of a store. Those of view -1, a scan that failed, are NaN."""
     parts = np.split(np.maximum(views, 0), range(_IMAGES_AT_ONCE, len(views), _IMAGES_AT_ONCE))
-    streams = concatenate([function(store.images(part, color=False)) for part in parts])
+    streams = concatenate(
+        list(ordered_map(lambda part: function(store.images(part, color=False)), parts, jobs=jobs))
+    )
     return {name: np.where(views[:, None] >= 0, rows, np.nan) for name, rows in streams.items()}
 
 
@@ -118,8 +123,8 @@ class Identification:
                 f"{len(curves[DESCRIPTORS[0]])} epochs on the gallery"
             )
             gallery, views = workshop.extract(training.on), views_of(store, self.probes.entries)
-            scores = outputs(model.class_scores, store, views)
-            scores["cosine"] = _nearest_neighbours(base or model, gallery, store, views)
+            scores = outputs(model.class_scores, store, views, workshop.jobs)
+            scores["cosine"] = _nearest_neighbours(base or model, gallery, store, views, workshop.jobs)
             row_of = {entry: row for row, entry in enumerate(self.probes.entries)}
             for protocol, _, probes in (run for run in self.runs if run[1] is training):
                 rows = [row_of[probe] for probe in probes]
@@ -149,9 +154,12 @@ def _pretraining_scans(settings: Settings) -> list[Entry]:
     return [entry for entry in entries if entry.tags.get("season", "").lower() != "spring2003"] or entries
 
 
-def _nearest_neighbours(model: Model, gallery: Store, probes: Store, views: np.ndarray) -> np.ndarray:
+def _nearest_neighbours(
+    model: Model, gallery: Store, probes: Store, views: np.ndarray, jobs: int | None
+) -> np.ndarray:
     """The baseline: each person's nearest gallery scan, by the descriptors' mean cosine."""
-    known, seen = outputs(model.embed, gallery, gallery.first_views), outputs(model.embed, probes, views)
+    known = outputs(model.embed, gallery, gallery.first_views, jobs)
+    seen = outputs(model.embed, probes, views, jobs)
     cosines = np.mean([seen[name] @ known[name].T for name in DESCRIPTORS], axis=0)
     return np.stack(
         [cosines[:, gallery.scan_labels == label].max(axis=1) for label in range(len(gallery.names))], axis=1
