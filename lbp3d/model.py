@@ -16,8 +16,9 @@ from lbp3d.face.surface import FACE_RECORD, FaceImage
 from lbp3d.files import PathLike
 from lbp3d.geometry.vectors import unit
 from lbp3d.limits import MAX_MODEL_IMAGE_SIDE
-from lbp3d.matching.features import Enrolled, code_fingerprint, describe_records
+from lbp3d.matching.features import Enrolled, code_fingerprint, concatenate, describe_records
 from lbp3d.matching.scoring import Scoring
+from lbp3d.parallel import ordered_map
 from lbp3d.recipe import Recipe
 from lbp3d.runtime import Network
 
@@ -76,22 +77,25 @@ class Model:
             digest.update(self.networks[stream])
         return digest.hexdigest()[:32]
 
-    def embed(self, images: FaceImage) -> dict[str, np.ndarray]:
-        """Unit float32 features (N, D) of stacked images, for each stream that the images allow."""
-        return {stream: unit(outputs) for stream, outputs in self._outputs(images).items()}
+    def embed(self, images: FaceImage, jobs: int | None = None) -> dict[str, np.ndarray]:
+        """Unit float32 features (N, D) of stacked images, for each stream that the images allow.
 
-    def class_scores(self, images: FaceImage) -> dict[str, np.ndarray]:
+        Many images are spread over `jobs` threads; by default one for each core.
+        """
+        return {stream: unit(outputs) for stream, outputs in self._outputs(images, jobs).items()}
+
+    def class_scores(self, images: FaceImage, jobs: int | None = None) -> dict[str, np.ndarray]:
         """Each stream's softmax scores (N, people) of stacked images, in the order of `classes.names`."""
         if not self.classifiers:
             raise InputError(f"{self.source}: has no classes of its own; fine-tune it on a store first")
-        outputs = self._outputs(images)
+        outputs = self._outputs(images, jobs)
         return {stream: self.classifiers[stream].probabilities(outputs[stream]) for stream in outputs}
 
     @cached_property
     def _running(self) -> dict[str, Network]:
         return {stream: Network(exported, self.source) for stream, exported in self.networks.items()}
 
-    def _outputs(self, images: FaceImage) -> dict[str, np.ndarray]:
+    def _outputs(self, images: FaceImage, jobs: int | None) -> dict[str, np.ndarray]:
         from lbp3d.streams import network_input  # It imports Numba, which editing a gallery does without.
 
         raw = takes_raw_input(self.architecture)
@@ -100,11 +104,19 @@ class Model:
             FaceImage._make(None if stack is None else stack[start : start + count] for stack in images)
             for start in range(0, max(len(images.depth), 1), count)
         ]
-        return {
-            stream: np.concatenate([run(network_input(stream, part, self.recipe, raw=raw)) for part in parts])
+        running = {
+            stream: run
             for stream, run in self._running.items()
             if stream != "color" or images.color is not None
         }
+
+        def outputs_of(part: FaceImage) -> dict[str, np.ndarray]:
+            return {
+                stream: run(network_input(stream, part, self.recipe, raw=raw))
+                for stream, run in running.items()
+            }
+
+        return concatenate(list(ordered_map(outputs_of, parts, jobs=jobs if len(parts) > 1 else 1)))
 
     @classmethod
     def load(cls, path: PathLike | None = None) -> "Model":

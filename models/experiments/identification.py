@@ -19,12 +19,11 @@ from lbp3d.models.experiments.results import Results
 from lbp3d.models.experiments.settings import IDENTIFICATION, Settings
 from lbp3d.models.experiments.workshop import Extraction, Training, Workshop, check_apart, views_of
 from lbp3d.models.options import TrainingOptions
-from lbp3d.parallel import ordered_map
 from lbp3d.recipe import RECIPES
 from lbp3d.store import Store
 
 DESCRIPTORS = ("3dlbp", "sigmoid")
-_IMAGES_AT_ONCE = 64
+_IMAGES_AT_ONCE = 256
 
 
 class Epochs(NamedTuple):
@@ -45,13 +44,11 @@ def training_options(architecture: str, epochs: int, seed: int) -> TrainingOptio
 
 
 def outputs(
-    function: Callable[[FaceImage], Features], store: Store, views: np.ndarray, jobs: int | None
+    function: Callable[[FaceImage, int | None], Features], store: Store, views: np.ndarray, jobs: int | None
 ) -> Features:
     """A model's outputs for some views of a store. Those of view -1, a scan that failed, are NaN."""
     parts = np.split(np.maximum(views, 0), range(_IMAGES_AT_ONCE, len(views), _IMAGES_AT_ONCE))
-    streams = concatenate(
-        list(ordered_map(lambda part: function(store.images(part, color=False)), parts, jobs=jobs))
-    )
+    streams = concatenate([function(store.images(part, color=False), jobs) for part in parts])
     return {name: np.where(views[:, None] >= 0, rows, np.nan) for name, rows in streams.items()}
 
 
