@@ -4,6 +4,7 @@ Each has the root attributes `format` ("lbp3d store", "lbp3d gallery" or "lbp3d 
 """
 
 import io
+import math
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -95,31 +96,33 @@ def open_checked(path: PathLike, kind: str, version: int) -> Iterator[h5py.File]
 def _danger(file: h5py.File) -> str | None:
     """Why reading the file could touch other files, run code or exhaust memory, if it could."""
     budget = _ALWAYS_ALLOWED_BYTES + MAX_EXPANSION * file.id.get_filesize()
-    groups, objects = [file], 0
+    # Through h5py's low level, which is three times as quick: this is most of the time of opening a file.
+    groups, objects = [h5py.h5o.open(file.id, b"/")], 0
     while groups:
         group = groups.pop()
         objects += len(group)  # This also ends the walk of a group that holds itself.
         if objects > MAX_OBJECTS:
             return f"it holds more than {MAX_OBJECTS:,} objects"
         # Asked for the names in order, as `for name in group` does, HDF5 crashes on a damaged index.
-        names: list[bytes] = []
-        group.id.links.iterate(names.append, order=h5py.h5.ITER_NATIVE)
-        for name in map(bytes.decode, names):
-            if not isinstance(group.get(name, getlink=True), h5py.HardLink):
+        links: list[bytes] = []
+        group.links.iterate(links.append, order=h5py.h5.ITER_NATIVE)
+        for link in links:
+            name = link.decode()
+            if b"/" in link or group.links.get_info(link).type != h5py.h5l.TYPE_HARD:
                 return f"{name!r} is a link to somewhere else"
-            member = group[name]
-            if isinstance(member, h5py.Group):
+            member = h5py.h5o.open(group, link)
+            if isinstance(member, h5py.h5g.GroupID):
                 groups.append(member)
-            elif isinstance(member, h5py.Dataset):
-                layout = member.id.get_create_plist()
+            elif isinstance(member, h5py.h5d.DatasetID):
+                layout = member.get_create_plist()
                 if layout.get_layout() == h5py.h5d.VIRTUAL or layout.get_external_count():
                     return f"{name!r} keeps its data in other files"
                 if any(
                     layout.get_filter(i)[0] not in _BUILT_IN_FILTERS for i in range(layout.get_nfilters())
                 ):
                     return f"{name!r} needs a plug-in"
-                sizes = (np.prod(shape or (), dtype=float) for shape in (member.shape, member.chunks))
-                budget -= max(sizes) * member.dtype.itemsize
+                chunk = layout.get_chunk() if layout.get_layout() == h5py.h5d.CHUNKED else ()
+                budget -= max(math.prod(member.shape or ()), math.prod(chunk)) * member.dtype.itemsize
                 if budget < 0:
                     return f"{name!r} claims far more data than the file holds"
     return None
