@@ -33,11 +33,11 @@ def open_dataset(path: PathLike) -> Dataset:
         return read_manifest(root / "manifest.csv")
 
     unreadable: list[Skipped] = []
-    found = walk(root, lambda folder, reason: unreadable.append(Skipped(folder, reason)))
+    files = list(walk(root, lambda folder, reason: unreadable.append(Skipped(folder, reason))))
     own_name = root.resolve().name
-    files = {file: f"{own_name if file.parent == root else file.parent.name}/{file.name}" for file in found}
-    known = (_as_layout(root, files, layout) for layout in LAYOUTS)
-    dataset = next(filter(None, known), None) or by_folder(root, list(files))
+    names = ["/".join((own_name, *file.parts[len(root.parts) :])[-2:]) for file in files]
+    known = (_as_layout(root, files, names, layout) for layout in LAYOUTS)
+    dataset = next(filter(None, known), None) or by_folder(root, files)
     dataset.skipped[:] = sorted(dataset.skipped + unreadable)
     if not dataset.entries:
         telling = next((file for file in dataset.skipped if file.reason != NOT_A_SCAN), None)
@@ -46,12 +46,16 @@ def open_dataset(path: PathLike) -> Dataset:
     return dataset
 
 
-def _as_layout(root: Path, files: dict[Path, str], layout: Layout) -> Dataset | None:
-    """The dataset, if more than half of the folder's scans are named as `layout` names them."""
+def _as_layout(root: Path, paths: list[Path], names: list[str], layout: Layout) -> Dataset | None:
+    """The dataset, if more than half of the folder's scans are named as `layout` names them.
+
+    `names` has the "folder/name" of each path.
+    """
     scan, companion = (re.compile(pattern, re.IGNORECASE) for pattern in (layout.scan, layout.companion))
-    matches = {file: match for file, name in files.items() if (match := scan.fullmatch(name))}
-    if not matches:
+    if not any(map(scan.fullmatch, names)):
         return None
+    files = dict(zip(paths, names, strict=True))
+    matches = {file: match for file, name in files.items() if (match := scan.fullmatch(name))}
     others = [file for file, name in files.items() if file not in matches and not companion.fullmatch(name)]
     if sum(map(is_scan_file, others)) > (0 if layout.photos else len(matches) - 1):
         return None

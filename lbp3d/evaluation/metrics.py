@@ -21,7 +21,7 @@ def ranks(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
     A tie counts against the probe, so a matcher that scores everyone alike is never right.
     """
     own = np.where(truth >= 0, scores[np.arange(len(truth)), truth], np.nan)
-    return np.where(np.isnan(own), np.inf, np.sum(scores >= own[:, None], axis=1))
+    return np.where(np.isnan(own), np.inf, np.sum(scores >= own[:, None], axis=1, dtype=np.uint32))
 
 
 def cmc(places: np.ndarray, length: int) -> np.ndarray:
