@@ -6,17 +6,15 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_START_UP_SECONDS = 1
-
 # The last collection walks every object of every library, just before the system frees them all.
 atexit.register(gc.freeze)
 
 
 @contextmanager
-def paused_for_start_up() -> Iterator[None]:
+def paused_for_start_up(seconds: float) -> Iterator[None]:
     """What imports make lives to the end. A longer job may leave cycles, so the pause ends by itself."""
     gc.disable()
-    alarm = threading.Timer(_START_UP_SECONDS, _resume)
+    alarm = threading.Timer(seconds, _resume)
     alarm.start()
     try:
         yield

@@ -29,6 +29,7 @@ COMMANDS = {
 }
 _SPELLINGS = {"enrol": "enroll"}
 _RESUMABLE = ("enroll", "extract", "train", "finetune", "reproduce", "synth")
+_IMPORT_TENSORFLOW = ("train", "finetune", "reproduce")
 
 
 class _Commands(click.Group):
@@ -62,4 +63,4 @@ def main(context: click.Context) -> None:
     """Recognise faces from depth frames and 3D scans. Start with `lbp3d demo`."""
     name = str(context.invoked_subcommand)
     context.with_resource(stopping_at_once(_SPELLINGS.get(name, name) in _RESUMABLE))
-    context.with_resource(paused_for_start_up())
+    context.with_resource(paused_for_start_up(4 if name in _IMPORT_TENSORFLOW else 1))

@@ -113,10 +113,10 @@ def test_commands_import_only_what_they_need(tmp_path, words, unneeded):
 
 
 def test_the_collector_resumes_during_a_long_job_and_after_a_short_one():
-    with paused_for_start_up():
+    with paused_for_start_up(1):
         assert not gc.isenabled()
     assert gc.isenabled()
-    with paused_for_start_up():
+    with paused_for_start_up(1):
         *_, alarm = (thread for thread in threading.enumerate() if isinstance(thread, threading.Timer))
         alarm.join()
         assert gc.isenabled()
