@@ -27,7 +27,7 @@ class Camera:
         right = ((np.arange(columns) - self.cx) / self.fx).astype(np.float32)
         up = ((self.cy - np.arange(rows)) / self.fy).astype(np.float32)
         points = np.empty((rows, columns, 3), np.result_type(depth, np.float32))
-        for axis, ray in enumerate((right, up[:, None], np.float32(-1))):
+        for axis, ray in enumerate([right, up[:, None], np.array(-1, np.float32)]):
             np.multiply(ray, depth, out=points[..., axis])
         return points
 

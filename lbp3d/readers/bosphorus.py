@@ -29,9 +29,9 @@ def read(path: Path, color: bool) -> Contents:
     if count % 5:
         raise damaged(f"holds {count:,} numbers, which do not make five planes")
     planes = np.frombuffer(data, "<f8", count, start).reshape(5, count // 5)
-    planes = planes[: 5 if color else 3].compress((planes[:3] != background).all(0), axis=1)
+    valid = (planes[:3] != background).all(0)
     nose = labelled_landmark(beside(path).landmarks, "nose tip")
-    contents = Contents(points=planes[:3].T, unit=1.0, nose=nose)
+    contents = Contents(points=planes[:3].astype(np.float32).compress(valid, axis=1).T, unit=1.0, nose=nose)
     if color and (photograph := first_color(beside(path).color)) is not None:
-        contents.color = sampled(photograph, planes[3], planes[4])
+        contents.color = sampled(photograph, planes[3, valid], planes[4, valid])
     return contents

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lbp3d.geometry.rotation import transformed
 from lbp3d.limits import MAX_POINTS, MAX_SCAN_BYTES, MAX_TRIANGLES
 from lbp3d.readers.color import in_folder, pixels_of, sampled
 from lbp3d.readers.contents import Contents, check_file, check_limit, damaged, decoding
@@ -47,9 +48,17 @@ def load(path: Path, data: bytes, color: bool) -> Contents:
         faces = [np.reshape(getattr(shape, "faces", []), (-1, 3)) for _, shape in placed]
         check_limit(sum(sizes), MAX_POINTS, "points")
         check_limit(sum(map(len, faces)), MAX_TRIANGLES, "triangles")
+        clouds = [
+            shape.vertices if np.array_equal(pose, np.eye(4)) else transformed(shape.vertices, pose)
+            for pose, shape in placed
+        ]
+        faces = [
+            part + start if start else part
+            for part, start in zip(faces, np.cumsum([0, *sizes]), strict=False)
+        ]
         contents = Contents(
-            points=np.concatenate([trimesh.transform_points(shape.vertices, pose) for pose, shape in placed]),
-            triangles=np.concatenate([f + n for f, n in zip(faces, np.cumsum([0, *sizes]), strict=False)]),
+            points=np.concatenate(clouds, dtype=np.float32),
+            triangles=np.concatenate(faces, dtype=np.int32, casting="unsafe"),
         )
         if color:
             parts = [_colors(shape.visual) for _, shape in placed]

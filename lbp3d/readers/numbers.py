@@ -28,10 +28,12 @@ class Rows(NamedTuple):
     kinds: np.ndarray  # which keyword opens each row
     text: bytes
 
-    def columns(self, columns: list[int], rows: np.ndarray | None = None) -> np.ndarray:
+    def columns(
+        self, columns: list[int], rows: np.ndarray | None = None, dtype: type = np.float32
+    ) -> np.ndarray:
         """Gather a table, refusing rows that are too short or have words in `columns`."""
         rows = np.arange(len(self.firsts)) if rows is None else rows
-        table = np.empty((len(rows), len(columns)))
+        table = np.empty((len(rows), len(columns)), dtype)
         done = _gather(self.values, self.firsts, self.widths, rows, np.array(columns), table)
         if done < len(rows):
             short = self.widths[rows[done]] <= max(columns)

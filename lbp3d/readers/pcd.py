@@ -33,7 +33,7 @@ def read(path: Path, color: bool) -> Contents:
         wanted = ["x", "y", "z", *[name for name in ("rgb", "rgba") if color and name in fields][:1]]
         if end[1] == b"ascii":
             table = _from_text(data, end.end(), [sum(counts[: fields.index(name)]) for name in wanted], size)
-            contents = Contents(points=table[:, :3])
+            contents = Contents(points=table[:, :3] if wanted[3:] else table)
             # The four bytes are printed as one integer, or as the tiny or huge float that they spell.
             packed = [
                 p.astype(np.uint32 if ((p % 1 == 0) & (p >= 0)).all() else np.float32) for p in table.T[3:]
@@ -53,7 +53,8 @@ def _from_text(data: bytes, start: int, columns: list[int], size: int) -> np.nda
     rows = parse_rows(data, start=start)
     check_promise(size, len(rows.firsts), "points")
     check_ending(data)
-    return rows.columns(columns, np.arange(size))
+    # Packed colour needs all 32 bits.
+    return rows.columns(columns, np.arange(size), np.float32 if len(columns) == 3 else np.float64)
 
 
 def _from_binary(

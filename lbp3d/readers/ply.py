@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
@@ -12,6 +13,8 @@ from lbp3d.readers.contents import Contents, check_limit, check_promise, damaged
 from lbp3d.readers.endings import check_ending
 from lbp3d.readers.ply_header import Element, elements_of
 from lbp3d.readers.text import read_text
+
+ByteOrder = Literal["<", ">"]
 
 _LONGEST_HEADER = 2**16
 _AXES, _BANDS = (b"x", b"y", b"z"), (b"red", b"green", b"blue")
@@ -45,7 +48,8 @@ def read(path: Path, color: bool) -> Contents:
         rows = list(filter(bytes.strip, data[end.end() :].replace(b",", b".").splitlines()))
         check_promise(sum(element.records for element in elements), len(rows), "vertices and faces")
         return load(elements, b"\n".join(rows))
-    body, order = memoryview(data)[end.end() :], ">" if b"big" in form else "<"
+    body = memoryview(data)[end.end() :]
+    order: ByteOrder = ">" if b"big" in form else "<"
     check_promise(sum(element.size_with_triangles for element in elements), len(body), "bytes")
     starts, triangles = _layout(body, elements, order)
     # trimesh takes every list of a binary file to be as long as the first. So it gets the vertices alone,
@@ -87,7 +91,7 @@ def _from_text(data: bytes, start: int, elements: list[Element], color: bool) ->
     return contents
 
 
-def _from_binary(body: memoryview, vertices: Element, order: str, color: bool) -> Contents:
+def _from_binary(body: memoryview, vertices: Element, order: ByteOrder, color: bool) -> Contents:
     axes, bands = _columns(vertices, color)
     records = np.frombuffer(body, [("", part.value.newbyteorder(order)) for part in vertices.properties])
 
@@ -97,7 +101,7 @@ def _from_binary(body: memoryview, vertices: Element, order: str, color: bool) -
     return Contents(points=table(axes), color=table(bands) if bands else None)
 
 
-def _layout(body: memoryview, elements: list[Element], order: str) -> tuple[list[int], np.ndarray]:
+def _layout(body: memoryview, elements: list[Element], order: ByteOrder) -> tuple[list[int], np.ndarray]:
     """Where each element of a binary body starts and the last one ends, and the triangles of its faces."""
     starts, triangles = [0], np.empty((0, 3), np.int32)
     for element in elements:
@@ -111,7 +115,7 @@ def _layout(body: memoryview, elements: list[Element], order: str) -> tuple[list
     return starts, triangles
 
 
-def _only_triangles(body: memoryview, element: Element, order: str) -> np.ndarray | None:
+def _only_triangles(body: memoryview, element: Element, order: ByteOrder) -> np.ndarray | None:
     """The usual faces, whose one list has three corners in every record; None for any others."""
     corners, *others = element.lists
     if others or not corners.is_corners or corners.length is None:

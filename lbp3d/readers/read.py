@@ -118,7 +118,9 @@ def _frame(
 
 def _cloud(contents: Contents, points: np.ndarray, name: str, scale: float | None) -> Scan:
     check_limit(len(points), MAX_POINTS, "points")
-    points, color, triangles = points.astype(np.float32, order="C"), contents.color, contents.triangles
+    # Copied unless the reader made it: a caller's array, or a mapped file, always arrives as a view.
+    points = np.require(points, np.float32, ["C_CONTIGUOUS", "OWNDATA", "WRITEABLE", "ENSUREARRAY"])
+    color, triangles = contents.color, contents.triangles
     if triangles is None or not len(triangles):
         triangles = None
     else:

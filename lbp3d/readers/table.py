@@ -90,9 +90,9 @@ def _body(rows: Rows) -> tuple[np.ndarray, int]:
     """The rows of data and their width: what follows any title, header or count, less empty rows."""
     if not len(rows.firsts):
         raise damaged("holds no numbers")
-    with_words = rows.firsts.searchsorted(np.flatnonzero(rows.values == WORD), "right") - 1
+    with_words = rows.firsts.searchsorted(np.flatnonzero(rows.values == WORD).astype(np.int32), "right") - 1
     words = np.bincount(with_words, minlength=len(rows.firsts))
-    blank = np.isnan(rows.values[rows.firsts])
+    blank = np.isnan(rows.values).take(rows.firsts)
     if blank.any():
         blank = np.logical_and.reduceat(np.isnan(rows.values), rows.firsts)
     typical = np.flatnonzero(~blank | blank.all())

@@ -168,3 +168,11 @@ def test_fuzzed_files_give_a_sound_scan_or_one_line(files, name, edits):
         assert scan.points.shape[1] == 3 and np.isfinite(scan.points).all()
         assert scan.color is None or scan.color.shape == scan.points.shape
         assert scan.triangles is None or ((scan.triangles >= 0) & (scan.triangles < len(scan.points))).all()
+
+
+def test_a_caller_s_points_are_neither_changed_nor_shared():
+    metres = np.random.default_rng(0).uniform(0.5, 0.75, (3000, 3)).astype(np.float32)
+    before = metres.copy()
+    scan = read_scan(metres)
+    assert np.allclose(scan.points, 1000 * before)
+    assert np.array_equal(metres, before) and not np.shares_memory(scan.points, metres)
