@@ -107,6 +107,12 @@ class Inputs:
         return ours, theirs
 
     @cached_property
+    def peer_model(self):
+        """For the peer to fine-tune, as we do the bundled model."""
+        make("peer", "train", self.stores[1], self.folder / "peer-model", 1)
+        return self.folder / "peer-model"
+
+    @cached_property
     def checkout(self):
         """The face model written out as ICT-FaceKit has it, with zeros for the vertices that it left out."""
         model, folder = FaceModel.load(self.face_model), self.folder / "checkout" / "FaceXModel"

@@ -86,6 +86,26 @@ def extract(data):
     yield Case(f"{data.label}, 19 views each", ours, peer, r"([\d,]+) views of", 19 * data.scans)
 
 
+def learning(data, small, large, *base):
+    """Both take as many steps, of 256 images, for each of three streams."""
+    (epochs, steps), (ours, peer) = large if data.people > SMALL["people"] else small, data.stores
+    return Case(
+        f"{19 * data.scans:,} views, {epochs * steps} steps",
+        [ours, "-o", "model.h5", "--batch-size", 256, "--epochs", epochs, "--steps", steps],
+        [peer, "model", epochs * steps, *base],
+        r"Saved .* (\d+) people",
+        data.people,
+    )
+
+
+def train(data):
+    yield learning(data, (20, 5), (30, 15))
+
+
+def finetune(data):
+    yield learning(data, (4, 5), (8, 10), data.peer_model)
+
+
 def evaluate(data):
     enrolled, probes = data.split
     ours, peer = ["--gallery", enrolled, "--probes", probes, "-o", "report"], [enrolled, probes, "report"]
@@ -120,8 +140,25 @@ def usage(_):
     yield Case("", [], [], "calibrate")
 
 
-_BY_SIZE = enroll, identify, verify, gallery, calibrate, extract, evaluate, show, synth, pack, info
-COMMANDS = {"demo": demo, **{cases.__name__: cases for cases in _BY_SIZE}, "--help": usage}
+COMMANDS = {
+    cases.__name__: cases
+    for cases in (
+        demo,
+        enroll,
+        identify,
+        verify,
+        gallery,
+        calibrate,
+        extract,
+        train,
+        finetune,
+        evaluate,
+        show,
+        synth,
+        pack,
+        info,
+    )
+} | {"--help": usage}
 
 
 def children_time():
@@ -173,6 +210,7 @@ def main():
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**9))
     parser.add_argument("--cpu", action="store_true", help="count processor time, for a busy machine")
     parser.add_argument("--warm", action="store_true", help="leave out the first runs, which compile")
+    parser.add_argument("--small", action="store_true", help="leave out the large inputs")
     given = parser.parse_args()
     names = [name for name in COMMANDS if name.lstrip("-") in given.names or not given.names]
     if len(names) < len(given.names):
@@ -187,7 +225,7 @@ def main():
         rows = (
             row(name, case, clock, given.warm)
             for name in names
-            for data in sizes[: 2 if COMMANDS[name] in _BY_SIZE else 1]
+            for data in sizes[: 1 if given.small or name in ("demo", "--help") else 2]
             for case in COMMANDS[name](data)
         )
         print_table(["Command", "Input", "First run", "Later runs", "Peer", "Speed-up"], rows)
