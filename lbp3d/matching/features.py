@@ -140,5 +140,5 @@ def _embed(model: "Model", images: Sequence["FaceImage"]) -> Features:
             return None
         return np.stack([*planes, *(plane[:, ::-1] for plane in planes)])
 
-    embeddings = model.embed(FaceImage(*map(with_mirrors, zip(*images, strict=True))))
+    embeddings = model.embed(FaceImage(*map(with_mirrors, zip(*images, strict=True))), jobs=1)
     return {name: unit(rows[: len(images)] + rows[len(images) :]) for name, rows in embeddings.items()}
