@@ -42,8 +42,8 @@ event.register("numba:compile", _Herald())
 def dispatcher(function: Callable[..., Any], caller: str, options: dict[str, Any]) -> Any:
     """`function`, to be compiled for a `caller` that is "python" or another "kernel"."""
     if caller == "kernel":  # An entry from Python is slow to compile, and the caller's cache holds this code.
-        return numba.njit(no_cpython_wrapper=True, **_ALWAYS, **options)(function)
-    compiled = numba.njit(**_ALWAYS, **options)(function)
+        return numba.njit(**_ALWAYS | options | {"no_cpython_wrapper": True})(function)
+    compiled = numba.njit(**_ALWAYS | options)(function)
     with suppress(RuntimeError):  # No cache folder is writable, so compile in memory.
         compiled._cache = _Cache(function)
     return compiled
