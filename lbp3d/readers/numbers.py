@@ -33,7 +33,7 @@ class Rows(NamedTuple):
     ) -> np.ndarray:
         """Gather a table, refusing rows that are too short or have words in `columns`."""
         rows = np.arange(len(self.firsts)) if rows is None else rows
-        table = np.empty((len(rows), len(columns)), dtype)
+        table: np.ndarray = np.empty((len(rows), len(columns)), dtype)
         done = _gather(self.values, self.firsts, self.widths, rows, np.array(columns), table)
         if done < len(rows):
             short = self.widths[rows[done]] <= max(columns)
