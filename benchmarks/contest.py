@@ -47,7 +47,7 @@ def calling(name):
 
 def main(script, description):
     """Run the `CASES` of the module `script`."""
-    from inputs import Inputs
+    from api_inputs import Inputs
 
     cases = import_module(script).CASES
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
