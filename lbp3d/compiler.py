@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numba
 from numba.core import event
@@ -12,7 +13,7 @@ from numba.core.runtime import rtsys
 from lbp3d.jit import on_compiling
 
 # Serial and free of the GIL: parallel=True survives neither forks nor calls from several threads.
-_ALWAYS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_njit = partial(cast(Any, numba.njit), nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
 class _Cache(FunctionCache):
@@ -42,8 +43,8 @@ event.register("numba:compile", _Herald())
 def dispatcher(function: Callable[..., Any], caller: str, options: dict[str, Any]) -> Any:
     """`function`, to be compiled for a `caller` that is "python" or another "kernel"."""
     if caller == "kernel":  # An entry from Python is slow to compile, and the caller's cache holds this code.
-        return numba.njit(**_ALWAYS | options | {"no_cpython_wrapper": True})(function)
-    compiled = numba.njit(**_ALWAYS | options)(function)
+        return _njit(no_cpython_wrapper=True, **options)(function)
+    compiled = _njit(**options)(function)
     with suppress(RuntimeError):  # No cache folder is writable, so compile in memory.
         compiled._cache = _Cache(function)
     return compiled
