@@ -5,7 +5,7 @@ import numpy as np
 from lbp3d.jit import fast_kernel
 
 GRID = 6  # Smooth fields are interpolated from this many control points a side.
-_ZERO, _HALF, _ONE, _NAN = np.float32([0, 0.5, 1, np.nan])
+_ZERO, _HALF, _ONE, _NAN = map(np.float32, (0, 0.5, 1, np.nan))
 _LEAST_FACING = np.float32(0.2)  # The cosine below which a sensor gets nothing back from a surface.
 
 

@@ -69,8 +69,8 @@ class Course:
         self._coming = pool.submit(learner.batches.at, step + 1, spent) if self.steps_left > 1 else None
         return learning
 
-    def end_step(self, loss: float, accuracy: float, watcher: Watcher) -> None:
-        learner, state = self.learner, self.state
+    def end_step(self, results: tuple[float, float], watcher: Watcher) -> None:
+        learner, state, (loss, accuracy) = self.learner, self.state, results
         if not math.isfinite(loss):
             raise InputError(
                 f"{self._path}: the loss overflowed; pass --overwrite and a lower --learning-rate"
@@ -112,7 +112,7 @@ def fit(courses: Sequence[Course], jobs: int, watcher: Watcher) -> None:
         while running:
             for step in wait(running, return_when=FIRST_COMPLETED).done:
                 course = running.pop(step)
-                course.end_step(*step.result(), watcher=watcher)
+                course.end_step(step.result(), watcher)
                 advance(1)
                 if course.steps_left:
                     running[course.begin_step(pool)] = course
