@@ -73,7 +73,14 @@ def _convolve(values: np.ndarray, taps: np.ndarray, stride: int) -> np.ndarray:
     whole = len(values) - (len(taps) - 1) * stride
     for start in range(0, whole, _BLOCK):
         target = result[start : min(start + _BLOCK, whole)]
-        for k in range(len(taps)):
+        fours = len(taps) - len(taps) % 4
+        for k in range(0, fours, 4):  # Four taps for each store.
+            here = values[start + k * stride :]
+            second, third, fourth = here[stride:], here[2 * stride :], here[3 * stride :]
+            a, b, c, d = taps[k], taps[k + 1], taps[k + 2], taps[k + 3]
+            for i in range(len(target)):
+                target[i] += a * here[i] + b * second[i] + c * third[i] + d * fourth[i]
+        for k in range(fours, len(taps)):
             tap, source = taps[k], values[start + k * stride :]
             for i in range(len(target)):
                 target[i] += tap * source[i]

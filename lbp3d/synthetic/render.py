@@ -69,13 +69,16 @@ def add_wall(layers: np.ndarray, camera: Camera, wall: np.ndarray) -> None:
 
 @fast_kernel
 def _add_wall(layers: np.ndarray, lens: np.ndarray, wall: np.ndarray) -> None:
+    depths, material = np.empty(layers.shape[1], np.float32), wall[2:]
     for row in range(layers.shape[0]):
-        for column in range(layers.shape[1]):
+        for column in range(len(depths)):  # Apart from the test below, the divisions vectorise.
+            slant = wall[1] * (column - lens[2]) / lens[0] + wall[2] * (row - lens[3]) / lens[1]
+            depths[column] = wall[0] / max(1 + slant, 0.4)
+        for column in range(len(depths)):
             if np.isnan(layers[row, column, 0]):
-                slant = wall[1] * (column - lens[2]) / lens[0] + wall[2] * (row - lens[3]) / lens[1]
-                layers[row, column, 0] = wall[0] / max(1 + slant, 0.4)
+                layers[row, column, 0] = depths[column]
                 for layer in range(1, layers.shape[2]):
-                    layers[row, column, layer] = wall[2 + layer]
+                    layers[row, column, layer] = material[layer]
 
 
 def photograph(layers: np.ndarray, camera: Camera, rng: np.random.Generator) -> np.ndarray:
