@@ -12,8 +12,8 @@ _ROOT = Path(__file__).parents[1]
 if (_ROOT / "setup.cfg").is_file():
     __path__.append(str(_ROOT))
 
-# glibc gives freed memory back to the system, and pays a page fault to get it again, until it has seen a block
-# of that size freed. This one is never touched, and nearly halves the time of reading or simulating a scan.
+# glibc gives freed memory back to the system, and pays page faults to get it again, until it has seen a block
+# as large freed. This one is never touched, and takes a third off the time of reading a large scan.
 bytes(31 << 20)
 
 # Loaded on first use, so that `import lbp3d` does not pay for NumPy, Numba or HDF5.
