@@ -81,7 +81,10 @@ def own_speeds(store: Path, architecture: str, streams: tuple[str, ...], steps: 
         for learner, own in zip(learners, sources, strict=True):
             learner.batches = own[source]
             courses.append(Course(learner, State({}, 1), store.with_name(f"{learner.stream}.npz"), views[:0]))
-        return timeit(lambda: fit(courses, cores(), Watcher()), number=1)
+        # The clock stops before the last checkpoint, which a real run writes far less often.
+        times = [time.perf_counter()]
+        fit(courses, cores(), Watcher(epoch=lambda *_: times.append(time.perf_counter())))
+        return times[-1] - times[0]
 
     rounds = [[seconds(source) for source in range(3)] for _ in range(3)]
     return list(len(streams) * steps * regime.batch_size / np.min(rounds, axis=0))

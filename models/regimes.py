@@ -16,7 +16,7 @@ from lbp3d.models.options import TrainingOptions
 _IN_BATCH_FROM = 200
 # Below this many scans, augmentation has to stand in for most of the variation between scans.
 _STRONG_BELOW = 5000
-# The images that a compact stream is shown by default, however small the store: about a minute on two cores.
+# The images that a compact stream is shown by default, however small the store.
 _IMAGES_FROM_SCRATCH, _IMAGES_TO_FINETUNE = 120_000, 20_000
 _LEAST_IMAGES_A_PERSON = 16
 
