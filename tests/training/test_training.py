@@ -127,7 +127,8 @@ def test_the_deep_network_carries_colour_over_to_depth_across_stores(small_store
 def test_the_deep_network_learns(tmp_path):
     store = write_store(tmp_path / "s.h5", people=4, scans=2)
     chosen = options(architecture="deep", epochs=4, steps=8, batch_size=8, augment="none", validation=0)
-    curve = train(store, tmp_path / "m.h5", chosen).curves["depth"]
+    # At the rate for batches of 32, these would now and then diverge, depending on the machine's rounding.
+    curve = train(store, tmp_path / "m.h5", replace(chosen, learning_rate=0.003)).curves["depth"]
     assert curve[-1]["loss"] < 0.7 * curve[0]["loss"]
     assert curve[-1]["accuracy"] > 0.7
 
