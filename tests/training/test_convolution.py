@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lbp3d.models.backend import keras
+from lbp3d.models.backend import fastest_precision, keras
 from lbp3d.models.convolution import WindowConv2D
 
 
@@ -26,8 +26,9 @@ def outputs_and_changes(kind, images, side, stride, dtype):
         (7, 3, 2, "float32"),
         (5, 3, 1, "float32"),
         (1, 3, 1, "float32"),
-        (8, 4, 4, "mixed_bfloat16"),
-        (8, 3, 2, "mixed_bfloat16"),
+        # TensorFlow may abort on bfloat16 where the CPU lacks it.
+        (12, 4, 4, fastest_precision()),
+        (6, 3, 2, fastest_precision()),
     ],
 )
 def test_values_and_gradients_are_those_of_the_stock_layer(size, side, stride, dtype, rng):
