@@ -101,8 +101,7 @@ class Model:
         raw = takes_raw_input(self.architecture)
         count = max(1, _PIXELS_AT_ONCE // self.recipe.size**2)
         parts = [
-            FaceImage._make(None if stack is None else stack[start : start + count] for stack in images)
-            for start in range(0, max(len(images.depth), 1), count)
+            images.take(slice(start, start + count)) for start in range(0, max(len(images.depth), 1), count)
         ]
         running = {
             stream: run

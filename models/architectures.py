@@ -3,7 +3,7 @@
 from functools import partial
 
 from lbp3d.errors import InputError
-from lbp3d.models.backend import keras, slow_kernel_gradients
+from lbp3d.models.backend import compute_dtype, keras, slow_kernel_gradients
 from lbp3d.models.convolution import WindowConv2D
 
 layers = keras.layers
@@ -90,4 +90,4 @@ def build(architecture: str, stream: str, shape: Shape, dtype: str = "float32") 
     stack = BUILDERS[architecture](stream, dtype)  # type: ignore[operator]
     if architecture == "deep" and shape[0] != DEEP_SIZE:
         stack.insert(0, layers.Resizing(DEEP_SIZE, DEEP_SIZE, name="resize"))
-    return keras.Sequential([keras.Input(shape, dtype=dtype.removeprefix("mixed_")), *stack], name="network")
+    return keras.Sequential([keras.Input(shape, dtype=compute_dtype(dtype)), *stack], name="network")

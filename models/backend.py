@@ -30,7 +30,7 @@ with _without_native_logs():
 # It takes one trace for each stream's network for needless retracing, and warns of it.
 logging.getLogger("tensorflow").setLevel(logging.ERROR)
 
-__all__ = ["fastest_precision", "keras", "slow_kernel_gradients", "use_cores"]
+__all__ = ["compute_dtype", "fastest_precision", "keras", "slow_kernel_gradients", "use_cores"]
 
 
 def use_cores(jobs: int, networks: int = 1) -> None:
@@ -46,6 +46,10 @@ def fastest_precision() -> str:
     """The Keras dtype policy to train with: bfloat16 where the CPU multiplies it, since emulation is slow."""
     features = get_host_cpu_features()
     return "mixed_bfloat16" if features.get("avx512bf16") or features.get("amx-bf16") else "float32"
+
+
+def compute_dtype(precision: str) -> str:
+    return keras.DTypePolicy(precision).compute_dtype
 
 
 def slow_kernel_gradients(precision: str) -> bool:

@@ -30,7 +30,7 @@ class Batches:
         self.shape = self._described(self._images(views[:1])).shape[1:]
 
     def at(self, step: int, spent: Batch | None = None) -> Batch:
-        """The memory of a `spent` batch is written over, which is quicker than getting new."""
+        """The memory of a `spent` batch may be written over, which is quicker than getting new."""
         epoch, number = divmod(step, self._regime.steps)
         views, framings = self._draw(epoch).batch(number, self._regime.batch_size)
         rng = np.random.default_rng([*self.seed, _AUGMENTATION, step])
@@ -60,9 +60,7 @@ class Batches:
         few = max(1, _PIXELS_IN_CACHE // images.depth[0].size)
         for start in range(0, len(inputs), few):
             part = slice(start, start + few)
-            wide = self._described(
-                FaceImage._make(stack if stack is None else stack[part] for stack in images)
-            )
+            wide = self._described(images.take(part))
             _to_bfloat16(wide.reshape(-1).view(np.uint32), inputs[part].reshape(-1).view(np.uint16))
         return inputs
 

@@ -103,10 +103,8 @@ class Course:
 
 def fit(courses: Sequence[Course], jobs: int, watcher: Watcher) -> None:
     """Train these streams side by side, taking turns on `jobs` threads. The watcher is called on this one."""
-    total, label = (
-        sum(each.steps_left for each in courses),
-        ", ".join(each.learner.stream for each in courses),
-    )
+    total = sum(course.steps_left for course in courses)
+    label = ", ".join(course.learner.stream for course in courses)
     with watcher.bar(total, label, "step") as advance, ThreadPoolExecutor(jobs) as pool:
         running = {course.begin_step(pool): course for course in courses if course.steps_left}
         while running:

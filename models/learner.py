@@ -7,7 +7,7 @@ import numpy as np
 from lbp3d.errors import InputError
 from lbp3d.model import Classifier, takes_raw_input
 from lbp3d.models.architectures import build
-from lbp3d.models.backend import fastest_precision, keras
+from lbp3d.models.backend import compute_dtype, fastest_precision, keras
 from lbp3d.models.batches import Batch, Batches
 from lbp3d.models.corpus import Corpus
 from lbp3d.models.export import export, restore
@@ -23,7 +23,7 @@ class Learner:
     ) -> None:
         self.corpus, self.views, self.stream, self.regime = corpus, views, stream, regime
         precision, self._pretrained = fastest_precision(), False
-        raw, dtype = takes_raw_input(architecture), precision.removeprefix("mixed_")
+        raw, dtype = takes_raw_input(architecture), compute_dtype(precision)
         self.batches = Batches(corpus, views, stream, regime, seed, raw, dtype)
         keras.utils.set_random_seed(int(np.random.SeedSequence(self.batches.seed).generate_state(1)[0] >> 1))
         self.network = build(architecture, stream, self.batches.shape, precision)

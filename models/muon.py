@@ -41,10 +41,8 @@ class Muon(keras.optimizers.Optimizer):
 
     def _orthogonalised(self, kernel: Any) -> Any:
         matrix = ops.reshape(kernel, (-1, kernel.shape[-1]))
-        tall, identity = (
-            matrix.shape[0] > matrix.shape[1],
-            ops.eye(min(matrix.shape), dtype=self.matmul_dtype),
-        )
+        tall = matrix.shape[0] > matrix.shape[1]
+        identity = ops.eye(min(matrix.shape), dtype=self.matmul_dtype)
         matrix = ops.cast(matrix * ops.rsqrt(ops.sum(ops.square(matrix)) + 1e-24), self.matmul_dtype)
         for _ in range(5):  # Newton–Schulz steps that bring every singular value near 1.
             flipped = ops.transpose(matrix)

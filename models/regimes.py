@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from lbp3d.models import objectives, sampling, schedules
-from lbp3d.models.backend import fastest_precision, keras
+from lbp3d.models.backend import compute_dtype, fastest_precision, keras
 from lbp3d.models.corpus import Corpus
 from lbp3d.models.muon import Muon
 from lbp3d.models.options import TrainingOptions
@@ -41,7 +41,7 @@ class Regime:
 
 
 def _muon(rate: float, weight_decay: float) -> keras.optimizers.Optimizer:
-    optimizer = Muon(rate, fastest_precision().removeprefix("mixed_"), weight_decay=weight_decay)
+    optimizer = Muon(rate, compute_dtype(fastest_precision()), weight_decay=weight_decay)
     optimizer.exclude_from_weight_decay(var_names=["bias", "centres"])
     return optimizer
 

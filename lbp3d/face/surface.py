@@ -33,6 +33,10 @@ class FaceImage(NamedTuple):
     measured: np.ndarray
     color: np.ndarray | None = None
 
+    def take(self, rows: int | slice) -> "FaceImage":
+        """One or some of the images, where these are stacks."""
+        return FaceImage._make(None if stack is None else stack[rows] for stack in self)
+
 
 @dataclass(frozen=True, eq=False)
 class Face:

@@ -14,7 +14,6 @@ from lbp3d.datasets.pairs import read_pairs
 from lbp3d.errors import InputError
 from lbp3d.evaluation.metrics import error_curve, fold_accuracies
 from lbp3d.evaluation.plots import det_figure
-from lbp3d.face.surface import FaceImage
 from lbp3d.matching.features import COLOR, describe
 from lbp3d.matching.joint_bayesian import JointBayesian
 from lbp3d.model import Model
@@ -154,7 +153,7 @@ def _features(
     views = views_of(store, step.entries)
 
     def of_view(view: int) -> np.ndarray:
-        image = FaceImage._make(stack[0] for stack in store.images([view]))  # type: ignore[index]
+        image = store.images([view]).take(0)
         if defect_seed is not None and image.color is not None:
             image = image._replace(
                 color=defects.spoil(image.color, np.random.default_rng([defect_seed, view]))
