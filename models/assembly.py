@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from lbp3d.face.surface import FaceImage
 from lbp3d.matching.calibration import fit_scoring
 from lbp3d.matching.features import (
     COLOR,
@@ -34,7 +33,9 @@ def assemble(
     if parts.by_person and np.isin(parts.held_out, complete).all():
         features, _ = _described(model, corpus, parts.held_out, options.jobs)
         scoring = fit_scoring(features, corpus.labels[parts.held_out])
-    elif base and _moved_little(model, base, corpus, np.intersect1d(corpus.first_views, complete)):
+    elif base and _moved_little(
+        model, base, corpus, np.intersect1d(corpus.first_views, complete), options.jobs
+    ):
         scoring = base.scoring
     else:
         scoring = Model.load().scoring.for_new_networks(model.networks)
@@ -45,11 +46,11 @@ def assemble(
     return replace(model, scoring=scoring, classes=classes)
 
 
-def _moved_little(model: Model, base: Model, corpus: Corpus, views: np.ndarray) -> bool:
+def _moved_little(model: Model, base: Model, corpus: Corpus, views: np.ndarray, jobs: int | None) -> bool:
     if not len(views) or not model.networks.keys() <= base.networks.keys():
         return False
     images = corpus.images(views[:: -(-len(views) // _SCANS_AT_ONCE)], color=COLOR in model.networks)
-    before, after = base.embed(images), model.embed(images)
+    before, after = base.embed(images, jobs), model.embed(images, jobs)
     return all(np.sum(before[name] * after[name], axis=1).mean() >= _STILL_ALIKE for name in after)
 
 
@@ -70,7 +71,7 @@ def _described(
 def _of_images(model: Model, corpus: Corpus, views: np.ndarray, jobs: int | None) -> Features:
     def of_some(views: np.ndarray) -> Features:
         stacks = corpus.images(views, color=COLOR in model.networks)
-        images = [FaceImage._make(s if s is None else s[n] for s in stacks) for n in range(len(views))]
+        images = [stacks.take(n) for n in range(len(views))]
         return describe(model, images)
 
     parts = np.split(views, range(_SCANS_AT_ONCE, len(views), _SCANS_AT_ONCE))
