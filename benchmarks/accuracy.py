@@ -13,10 +13,11 @@ from timing import print_table
 
 import lbp3d
 from lbp3d.evaluation.summary import rates
+from lbp3d.face.surface import stack_images
 from lbp3d.geometry.vectors import unit
-from lbp3d.matching.features import Enrolled, describe, describe_color, take
-from lbp3d.matching.matcher import Matcher
-from lbp3d.pipeline import stack_images
+from lbp3d.model.features import describe, describe_color
+from lbp3d.scoring.features import Enrolled, take
+from lbp3d.scoring.matcher import Matcher
 
 NETWORKS = ("3dlbp", "sigmoid", "depth")
 DEPTH = (*NETWORKS, "geometry")
@@ -37,7 +38,7 @@ def only(features, streams):
 
 def matcher(model, features, labels=None):
     labels = np.arange(len(next(iter(features.values())))) if labels is None else labels
-    return Matcher(model, Enrolled([str(label) for label in np.unique(labels)], labels, features))
+    return Matcher(model.scoring, Enrolled([str(label) for label in np.unique(labels)], labels, features))
 
 
 def summary(trial, scores):

@@ -15,8 +15,9 @@ import lbp3d
 from lbp3d.color import describe, quality
 from lbp3d.color.texture import RECIPE, unit
 from lbp3d.datasets import open_dataset
+from lbp3d.face.loading import load_faces
 from lbp3d.face.surface import Face
-from lbp3d.pipeline import Reading, load_faces
+from lbp3d.readers.options import Reading
 
 GAINS = {"as recorded": 1.0, "a quarter as bright": 0.25, "a twentieth as bright": 0.05, "5x as bright": 5.0}
 

@@ -8,9 +8,9 @@ import lbp3d
 from lbp3d.demo import SAMPLES
 from lbp3d.geometry.vectors import unit
 from lbp3d.matching import rows
-from lbp3d.matching.features import GEOMETRY, streams_of, take
 from lbp3d.matching.table import Table, write_table
 from lbp3d.readers import scan_files
+from lbp3d.scoring.features import GEOMETRY, streams_of, take
 
 
 def crowded(path: Path, members: lbp3d.Gallery, people: int, *, faces: bool) -> lbp3d.Gallery:

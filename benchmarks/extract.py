@@ -20,10 +20,10 @@ import numpy as np
 from timing import best_time, print_table
 
 import lbp3d
+from lbp3d._support.parallel import cores
 from lbp3d.datasets import Entry, open_dataset
-from lbp3d.parallel import cores
 from lbp3d.readers import companion_files
-from lbp3d.store_writer import StoreWriter
+from lbp3d.store.writer import StoreWriter
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from scan_writers import seen_by, write_frgc

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lbp3d import Face
-from lbp3d.pipeline import Reading, load_faces
+from lbp3d.face.loading import load_faces
 from lbp3d.readers import scan_files
+from lbp3d.readers.options import Reading
 
 
 class Trial(NamedTuple):

@@ -10,12 +10,12 @@ import numpy as np
 from timing import print_table
 
 import lbp3d
+from lbp3d._support.parallel import ordered_map
 from lbp3d.face import cylinder
 from lbp3d.face.fit import fit_template
 from lbp3d.face.locate import denoise
 from lbp3d.face.repair import unwrap
 from lbp3d.geometry.rotation import angle_between
-from lbp3d.parallel import ordered_map
 from lbp3d.synthetic import FaceModel, Settings, Simulator
 
 SEED = 2024  # Used for neither training nor tuning.

@@ -15,10 +15,10 @@ from PIL import Image
 from timing import best_time, print_table
 
 import lbp3d
+from lbp3d._support.parallel import cores, ordered_map
 from lbp3d.demo import SAMPLES
-from lbp3d.matching.features import GEOMETRY, streams_of
-from lbp3d.parallel import cores, ordered_map
 from lbp3d.readers import scan_files
+from lbp3d.scoring.features import GEOMETRY, streams_of
 
 WIDTH, HEIGHT, WALL = 640, 480, 2500
 USUAL_PEOPLE = 100

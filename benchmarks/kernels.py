@@ -18,7 +18,7 @@ from skimage.feature import local_binary_pattern
 from timing import best_time, print_table
 
 from lbp3d import descriptor_image
-from lbp3d.parallel import cores
+from lbp3d._support.parallel import cores
 
 FACES = (256, 100, 100)
 SIDES = (32, 64, 128, 256, 512, 1024, 2048, 4096)

@@ -15,9 +15,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from timing import best_time, print_table
 
+from lbp3d._support.parallel import cores
 from lbp3d.face.normalize import normalize
 from lbp3d.face.template import mean_depth
-from lbp3d.parallel import cores
 from lbp3d.readers import read_scan, scan_files
 from lbp3d.recipe import Recipe
 from lbp3d.synthetic import FaceModel, Settings, Simulator

@@ -23,25 +23,27 @@ from faces import Trial, read_trial
 from peer import learning
 from timing import best_time, print_table
 
+from lbp3d._support.parallel import cores
 from lbp3d.datasets import open_dataset
 from lbp3d.demo import SAMPLES
 from lbp3d.extraction import extract
 from lbp3d.face.surface import FaceImage
-from lbp3d.matching.features import Enrolled, describe
-from lbp3d.matching.matcher import Matcher
-from lbp3d.model import Model, takes_raw_input
-from lbp3d.models import backend, regimes
-from lbp3d.models.architectures import build
-from lbp3d.models.batches import Batches
-from lbp3d.models.checkpoint import State
-from lbp3d.models.corpus import Corpus
-from lbp3d.models.fitting import Course, Watcher, fit
-from lbp3d.models.learner import Learner
-from lbp3d.models.pairs import pair_lists
-from lbp3d.models.training import TrainingOptions, finetune, train
-from lbp3d.parallel import cores
+from lbp3d.model.features import describe
+from lbp3d.model.model import Model, takes_raw_input
+from lbp3d.models.data.batches import Batches
+from lbp3d.models.data.corpus import Corpus
+from lbp3d.models.data.pairs import pair_lists
+from lbp3d.models.networks import backend
+from lbp3d.models.networks.architectures import build
+from lbp3d.models.training import regimes
+from lbp3d.models.training.api import TrainingOptions, finetune, train
+from lbp3d.models.training.checkpoint import State
+from lbp3d.models.training.fitting import Course, Watcher, fit
+from lbp3d.models.training.learner import Learner
 from lbp3d.recipe import RECIPES
-from lbp3d.store import Store
+from lbp3d.scoring.features import Enrolled
+from lbp3d.scoring.matcher import Matcher
+from lbp3d.store.reader import Store
 from lbp3d.streams import DEPTH_STREAMS
 
 RECIPE_OF = {"compact": "default", "paper": "paper", "deep": "deep"}
@@ -123,7 +125,7 @@ def speed_rows(stores: dict[str, Path], speeds: dict[str, float]) -> Iterator[li
 
 def rank1(model: Model, enrolled: Enrolled | None, trial: Trial) -> str:
     assert enrolled
-    scores = Matcher(model, enrolled).scores(describe(model, trial.probes))
+    scores = Matcher(model.scoring, enrolled).scores(describe(model, trial.probes))
     by_stream = {"fused": scores.fused} | scores.streams
     return ", ".join(f"{name} {trial.rank1(values):.1%}" for name, values in by_stream.items())
 

@@ -16,11 +16,11 @@ from faces import Trial, read_trial
 from timing import print_table
 
 import lbp3d
-from lbp3d.matching.features import describe
-from lbp3d.models.objectives import InBatchMargin
-from lbp3d.models.training import TrainingOptions, train
+from lbp3d.model.features import describe
+from lbp3d.models.networks.objectives import InBatchMargin
+from lbp3d.models.training.api import TrainingOptions, train
 from lbp3d.recipe import Neighbourhood, Recipe
-from lbp3d.store_writer import StoreWriter
+from lbp3d.store.writer import StoreWriter
 
 SCANS, TRAINED, TRIED, EPOCHS = 4, 5000, 500, 5
 BASE = Recipe(lbp=Neighbourhood(2.0, step=1.5), sigmoid=Neighbourhood(step=2.0))
@@ -29,8 +29,8 @@ BASE = Recipe(lbp=Neighbourhood(2.0, step=1.5), sigmoid=Neighbourhood(step=2.0))
 @contextmanager
 def planes_as_intensities():
     with (
-        mock.patch("lbp3d.model.takes_raw_input", return_value=True),
-        mock.patch("lbp3d.models.learner.takes_raw_input", return_value=True),
+        mock.patch("lbp3d.model.model.takes_raw_input", return_value=True),
+        mock.patch("lbp3d.models.training.learner.takes_raw_input", return_value=True),
     ):
         yield
 

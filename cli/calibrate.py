@@ -7,11 +7,17 @@ from typing import Any
 
 import click
 
+from lbp3d._support.failures import attempt
+from lbp3d._support.files import refuse_to_overwrite
+from lbp3d._support.parallel import ordered_map
 from lbp3d.cli import output
+from lbp3d.cli.inputs import named_shots
 from lbp3d.cli.options import PATH, jobs_option, overwrite_option
 from lbp3d.cli.recognition import describer_options
 from lbp3d.errors import InputError
-from lbp3d.files import refuse_to_overwrite
+from lbp3d.matching.describer import Describer
+from lbp3d.scoring.calibration import fit_scoring
+from lbp3d.scoring.features import concatenate
 
 
 @click.command()
@@ -28,13 +34,6 @@ def command(
     Give five people or more, with several scans each, whom the model was not trained on.
     """
     import numpy as np
-
-    from lbp3d.matching.calibration import fit_scoring
-    from lbp3d.matching.describer import Describer
-    from lbp3d.matching.features import concatenate
-    from lbp3d.matching.inputs import named_shots
-    from lbp3d.parallel import ordered_map
-    from lbp3d.pipeline import attempt
 
     refuse_to_overwrite(path, overwrite)
     names, scans = zip(*named_shots(folders, None, False, output.note), strict=True)

@@ -1,17 +1,14 @@
 """Opening a dataset, and saying what was assumed or left out."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lbp3d.cli import output
+from lbp3d.datasets import Dataset, open_dataset
+from lbp3d.datasets.folders import NOT_A_SCAN
 
-if TYPE_CHECKING:
-    from lbp3d.datasets import Dataset
 
-
-def open_aloud(path: Path) -> "Dataset":
-    from lbp3d.datasets import open_dataset
-    from lbp3d.datasets.folders import NOT_A_SCAN
+def open_aloud(path: Path) -> Dataset:
 
     dataset = open_dataset(path)
     for line in dataset.notes:
@@ -21,7 +18,7 @@ def open_aloud(path: Path) -> "Dataset":
     return dataset
 
 
-def camera_for(dataset: "Dataset", given: Any) -> Any:
+def camera_for(dataset: Dataset, given: Any) -> Any:
     """The user's camera, or else the one that the dataset's layout implies."""
     if given or not dataset.camera:
         return given

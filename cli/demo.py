@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from lbp3d import demo
 from lbp3d.cli import output
 from lbp3d.cli.options import PATH, overwrite_option
 
@@ -22,7 +23,6 @@ from lbp3d.cli.options import PATH, overwrite_option
 @overwrite_option
 def command(folder: Path, overwrite: bool) -> None:
     """Enrol simulated people from one scan each, identify them and some strangers, and draw the result."""
-    from lbp3d import demo
 
     demo.copy_samples(folder, overwrite)
     output.note(f"Enrolling the people in {folder / 'gallery'}")

@@ -7,9 +7,12 @@ from typing import Any
 import click
 
 from lbp3d.cli import output
+from lbp3d.cli.inputs import named_shots
 from lbp3d.cli.options import PATH, jobs_option, json_option
 from lbp3d.cli.recognition import describer_options, gallery_option
 from lbp3d.errors import InputError
+from lbp3d.matching.describer import shot_name
+from lbp3d.matching.gallery import Gallery
 
 
 @click.command()
@@ -30,10 +33,6 @@ def command(
     as_json: bool,
 ) -> None:
     """Add people to a gallery, from FOLDER/<person>/<scans> or by name. No training is needed."""
-    from lbp3d.matching.describer import shot_name
-    from lbp3d.matching.gallery import Gallery
-    from lbp3d.matching.inputs import named_shots
-
     shots = named_shots(paths, name, clip, output.note)
     gallery = Gallery(gallery_path, **options)
     if gallery.is_outdated:

@@ -1,7 +1,7 @@
 """`lbp3d evaluate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,18 +9,21 @@ from lbp3d.cli import output
 from lbp3d.cli.datasets import camera_for, open_aloud
 from lbp3d.cli.options import PATH, aligned_option, jobs_option, json_option, overwrite_option
 from lbp3d.cli.recognition import describer_options, note_missing_color, rate_option
+from lbp3d.datasets import Dataset, Entry
+from lbp3d.datasets.detect import is_dataset
+from lbp3d.datasets.protocols import load_protocol, protocol_names
 from lbp3d.errors import InputError
-
-if TYPE_CHECKING:
-    from lbp3d.datasets import Dataset, Entry
-    from lbp3d.matching.describer import Describer
-    from lbp3d.matching.features import Enrolled
+from lbp3d.evaluation import outputs
+from lbp3d.evaluation.described import Scans
+from lbp3d.evaluation.summary import headline, summarize, tables
+from lbp3d.evaluation.trial import run_trial
+from lbp3d.matching.describer import Describer
+from lbp3d.matching.gallery import Gallery
+from lbp3d.scoring.features import Enrolled
 
 
 def _list_protocols(context: click.Context, _parameter: click.Parameter, wanted: bool) -> None:
     if wanted:
-        from lbp3d.datasets.protocols import load_protocol, protocol_names
-
         output.table((name, load_protocol(name).description) for name in protocol_names())
         context.exit()
 
@@ -73,12 +76,6 @@ def command(
     if (gallery or probes) if dataset else (protocol or not probes or not (gallery or options["model"])):
         raise click.UsageError("Give either --gallery and --probes, or a DATASET and its --protocol.")
 
-    from lbp3d.evaluation import outputs
-    from lbp3d.evaluation.described import Scans
-    from lbp3d.evaluation.summary import headline, summarize, tables
-    from lbp3d.evaluation.trial import run_trial
-    from lbp3d.matching.describer import Describer
-
     if folder:
         outputs.check_folder(folder, outputs.FILES, overwrite)
     found = _open(dataset) if dataset else None
@@ -120,16 +117,14 @@ def command(
     output.finish(trial.failures)
 
 
-def _open(path: Path) -> "Dataset":
+def _open(path: Path) -> Dataset:
     dataset = open_aloud(path)
     if dataset.photos:
         raise InputError(f"{path}: holds photographs with no depth; for LFW use `lbp3d reproduce lfw`")
     return dataset
 
 
-def _split(dataset: "Dataset", name: str | None) -> tuple[str, str, list["Entry"], list["Entry"]]:
-    from lbp3d.datasets.protocols import load_protocol, protocol_names
-
+def _split(dataset: Dataset, name: str | None) -> tuple[str, str, list[Entry], list[Entry]]:
     if name is None and "set" not in dataset.variations:
         fitting = [name for name in protocol_names() if name.startswith(dataset.layout)]
         raise click.UsageError(f"Give --protocol: {', '.join([*fitting, 'first'])}, or your own YAML file.")
@@ -137,10 +132,7 @@ def _split(dataset: "Dataset", name: str | None) -> tuple[str, str, list["Entry"
     return protocol.name, protocol.by, *protocol.split(dataset)
 
 
-def _known_people(gallery: Path | None, describer: "Describer") -> "list[Entry] | Enrolled":
-    from lbp3d.datasets.detect import is_dataset
-    from lbp3d.matching.gallery import Gallery
-
+def _known_people(gallery: Path | None, describer: Describer) -> "list[Entry] | Enrolled":
     if gallery is None:
         if describer.model.classes is None:
             raise InputError("the model has no classes of its own; give --gallery")
@@ -152,7 +144,7 @@ def _known_people(gallery: Path | None, describer: "Describer") -> "list[Entry] 
     return saved.matcher().enrolled
 
 
-def _advise(gallery: list["Entry"], probes: list["Entry"], by: str, unlike_the_model: bool) -> None:
+def _advise(gallery: list[Entry], probes: list[Entry], by: str, unlike_the_model: bool) -> None:
     if by and not any(probe.label(by) for probe in probes):
         raise InputError(f"no probe has the tag {by!r}; see `lbp3d info` for a dataset's tags")
     if shared := {entry.path.resolve() for entry in gallery} & {probe.path.resolve() for probe in probes}:

@@ -2,18 +2,15 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from lbp3d.cli import options, output
 from lbp3d.cli.datasets import camera_for, open_aloud
 from lbp3d.errors import InputError
+from lbp3d.extraction import Summary, extract
+from lbp3d.readers.options import Reading
 from lbp3d.recipe import RECIPES
-
-if TYPE_CHECKING:
-    from lbp3d.extraction import Summary
-    from lbp3d.pipeline import Reading
 
 
 @click.command()
@@ -37,7 +34,7 @@ def command(
     expressions: bool,
     aligned: bool,
     recipe_name: str,
-    reading: "Reading",
+    reading: Reading,
     jobs: int | None,
     scheduler: str | None,
     overwrite: bool,
@@ -48,8 +45,6 @@ def command(
     DATASET is a folder with a subfolder for each person, a known dataset as downloaded, or a CSV manifest.
     Run it again to go on after a stop, or to add the scans that are new or changed.
     """
-    from lbp3d.extraction import extract
-
     if aligned and expressions:
         raise click.UsageError("--expressions needs whole scans, so it does not go with --aligned")
     found = open_aloud(dataset)
@@ -87,7 +82,7 @@ def command(
     output.finish(summary.failures)
 
 
-def _print(store: Path, summary: "Summary") -> None:
+def _print(store: Path, summary: Summary) -> None:
     if not summary.scans:
         output.say(f"{store}: not written, since no scan could be used")
         return

@@ -21,6 +21,6 @@ def command(stores: tuple[Path, ...], path: Path, base: Path | None, as_json: bo
 
     A run that was stopped goes on from its checkpoints when the command is repeated.
     """
-    from lbp3d.models.training import finetune
+    from lbp3d.models.training.api import finetune
 
     report(finetune(stores, path, TrainingOptions(**options), watcher(), base=base), path, as_json)

@@ -1,24 +1,20 @@
 """`lbp3d gallery`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from lbp3d.cli import output
 from lbp3d.cli.options import PATH, json_option, model_option
 from lbp3d.cli.recognition import color_model_option
-
-if TYPE_CHECKING:
-    from lbp3d.matching.gallery import Gallery
+from lbp3d.matching.gallery import Gallery
 
 _file_option = click.option("-g", "--gallery", "path", type=PATH, help="The gallery, in place of GALLERY.")
 
 
-def _open(path: Path | None, words: tuple[str, ...], **options: Any) -> tuple["Gallery", tuple[str, ...]]:
+def _open(path: Path | None, words: tuple[str, ...], **options: Any) -> tuple[Gallery, tuple[str, ...]]:
     """The gallery and the remaining words. It comes first, or after -g as in the other commands."""
-    from lbp3d.matching.gallery import Gallery
-
     if path is None:
         if not words:
             raise click.UsageError("Missing argument 'GALLERY'.")

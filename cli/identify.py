@@ -2,18 +2,21 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from lbp3d._support.failures import attempt
+from lbp3d._support.parallel import ordered_map
 from lbp3d.cli import output
+from lbp3d.cli.inputs import shots_in
 from lbp3d.cli.options import PATH, jobs_option, json_option
 from lbp3d.cli.recognition import describer_options, gallery_option, note_missing_color, rate_option
 from lbp3d.errors import InputError
-
-if TYPE_CHECKING:
-    from lbp3d.matching.describer import Describer
-    from lbp3d.matching.matcher import Identification, Matcher
+from lbp3d.matching.describer import Describer, shot_name
+from lbp3d.matching.gallery import Gallery
+from lbp3d.scoring.answer import Identification
+from lbp3d.scoring.matcher import Matcher
 
 
 @click.command()
@@ -43,18 +46,13 @@ def command(
     as_json: bool,
 ) -> None:
     """Name the person in each scan, or say unknown. A folder stands for the scans in it."""
-    from lbp3d.matching.describer import shot_name
-    from lbp3d.matching.inputs import shots_in
-    from lbp3d.parallel import ordered_map
-    from lbp3d.pipeline import attempt
-
     if gallery_path is None and options["model"] is None:
         raise click.UsageError("Give a gallery with -g, or with -m a model that has classes of its own.")
     shots = shots_in(paths, clip)
     describer, matcher = _known_people(gallery_path, options)
     note_missing_color(describer, matcher.enrolled)
 
-    def identify(shot: Any) -> "Identification":
+    def identify(shot: Any) -> Identification:
         return matcher.identify(describer.features(shot), top=top, false_match_rate=false_match_rate)
 
     failed = False
@@ -80,16 +78,12 @@ def command(
     output.finish(failed)
 
 
-def _known_people(gallery_path: Path | None, options: dict[str, Any]) -> tuple["Describer", "Matcher"]:
-    from lbp3d.matching.describer import Describer
-    from lbp3d.matching.gallery import Gallery
-    from lbp3d.matching.matcher import Matcher
-
+def _known_people(gallery_path: Path | None, options: dict[str, Any]) -> tuple[Describer, Matcher]:
     if gallery_path is None:
         describer = Describer(**options).loaded()
         if describer.model.classes is None:
             raise InputError(f"{options['model']}: has no classes of its own; give a gallery with -g")
-        return describer, Matcher(describer.model, describer.model.classes)
+        return describer, Matcher(describer.model.scoring, describer.model.classes)
     gallery = Gallery(gallery_path, **options)
     if gallery.is_outdated:
         color = " --color" if gallery.describer.color else ""

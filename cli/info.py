@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from lbp3d._support.failures import attempt
 from lbp3d.cli import options, output
+from lbp3d.cli.facts import facts_about
 from lbp3d.errors import InputError
-
-if TYPE_CHECKING:
-    from lbp3d.pipeline import Reading
+from lbp3d.readers.options import Reading
 
 _MOST_LISTED, _MOST_EXAMPLES = 30, 3
 
@@ -21,14 +21,11 @@ _MOST_LISTED, _MOST_EXAMPLES = 30, 3
 @click.argument("paths", nargs=-1, required=True, type=options.PATH)
 @options.reading_options
 @options.json_option
-def command(paths: tuple[Path, ...], reading: "Reading", as_json: bool) -> None:
+def command(paths: tuple[Path, ...], reading: Reading, as_json: bool) -> None:
     """Describe datasets, scans, stores, galleries and models.
 
     A store is also checked for damage. Long lists are cut short, but not with --json.
     """
-    from lbp3d.facts import facts_about
-    from lbp3d.pipeline import attempt
-
     failed = False
     for path in options.without_companions(paths):
         facts = attempt(partial(facts_about, reading=reading), path)

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from lbp3d import __version__
-from lbp3d.cli.collection import paused_for_start_up
 from lbp3d.cli.interrupts import stopping_at_once
 from lbp3d.errors import InputError
 
@@ -15,12 +14,16 @@ COMMANDS = {
     "enroll": "Add people to a gallery, with no training.",
     "identify": "Name the person in each scan, or say unknown.",
     "verify": "Say whether two scans show the same person.",
-    "gallery": "List, rename or remove the people of a gallery.",
+    "watch": "Name the visitors in a camera's view or a recording.",
+    "serve": "Offer a gallery over HTTP, on this machine.",
+    "gallery": "List, check, rename, remove or move the people of a gallery.",
     "calibrate": "Fit a model's thresholds to your own scans.",
     "extract": "Turn a dataset into a store of descriptor images.",
     "train": "Train a model from scratch on stores.",
     "finetune": "Teach a trained model the people of a store.",
     "evaluate": "Measure identification and verification rates.",
+    "compare": "Set the results of several evaluations side by side.",
+    "embed": "Save the features of scans.",
     "reproduce": "Run a paper's experiment from its raw datasets.",
     "show": "Draw each stage of one scan.",
     "synth": "Simulate a dataset.",
@@ -29,7 +32,6 @@ COMMANDS = {
 }
 _SPELLINGS = {"enrol": "enroll"}
 _RESUMABLE = ("enroll", "extract", "train", "finetune", "reproduce", "synth")
-_IMPORT_TENSORFLOW = ("train", "finetune", "reproduce")
 
 
 class _Commands(click.Group):
@@ -63,4 +65,3 @@ def main(context: click.Context) -> None:
     """Recognise faces from depth frames and 3D scans. Start with `lbp3d demo`."""
     name = str(context.invoked_subcommand)
     context.with_resource(stopping_at_once(_SPELLINGS.get(name, name) in _RESUMABLE))
-    context.with_resource(paused_for_start_up(4 if name in _IMPORT_TENSORFLOW else 1))

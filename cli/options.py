@@ -9,6 +9,9 @@ from typing import Any
 import click
 
 from lbp3d.cli.output import announce_compiling
+from lbp3d.readers import scan_files
+from lbp3d.readers.cameras import check_camera
+from lbp3d.readers.options import Reading
 
 # Whether a path can be read is left to the readers: a missing input is exit status 1, not wrong usage.
 PATH = click.Path(path_type=Path, readable=False)
@@ -45,8 +48,6 @@ def _positive(_context: click.Context, _parameter: click.Parameter, value: float
 
 def without_companions(paths: Sequence[Path]) -> list[Path]:
     """Drop the colour, camera and landmark files that a wildcard catches beside scans."""
-    from lbp3d.readers import scan_files
-
     kept = set(scan_files(path for path in paths if path.is_file()))
     return [path for path in paths if path in kept or not path.is_file()]
 
@@ -71,8 +72,6 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     def with_reading(
         *args: Any, camera: str | None, depth_scale: float | None, color: bool, **rest: Any
     ) -> Any:
-        from lbp3d.pipeline import Reading
-        from lbp3d.readers.cameras import check_camera
 
         if camera is not None:
             check_camera(camera)

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 import click
 
+from lbp3d._support.jit import on_compiling
+
 Item = TypeVar("Item")
 
 _SECONDS_A_LINE = 30
@@ -53,7 +55,6 @@ def announce_compiling() -> None:
     """Explain the pause, on a terminal, if this command comes to a kernel that is not cached yet."""
     if not sys.stderr.isatty():
         return
-    from lbp3d.jit import on_compiling
 
     @cache
     def announce() -> None:

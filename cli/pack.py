@@ -4,8 +4,10 @@ from pathlib import Path
 
 import click
 
+from lbp3d._support.files import refuse_to_overwrite
 from lbp3d.cli import output
 from lbp3d.cli.options import PATH, overwrite_option
+from lbp3d.synthetic.facekit import read_facekit
 
 
 @click.command()
@@ -14,9 +16,6 @@ from lbp3d.cli.options import PATH, overwrite_option
 @overwrite_option
 def command(checkout: Path, path: Path, overwrite: bool) -> None:
     """Pack a CHECKOUT of ICT-FaceKit into the face model file that `lbp3d synth` takes."""
-    from lbp3d.files import refuse_to_overwrite
-    from lbp3d.synthetic.facekit import read_facekit
-
     refuse_to_overwrite(path, overwrite)
     model = read_facekit(checkout, lambda meshes: output.progress(meshes, label="Reading", unit="mesh"))
     model.save(path)

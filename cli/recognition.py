@@ -2,16 +2,14 @@
 
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from lbp3d.cli import output
 from lbp3d.cli.options import PATH, model_option, reading_options
-
-if TYPE_CHECKING:
-    from lbp3d.matching.describer import Describer
-    from lbp3d.matching.features import Enrolled
+from lbp3d.matching.describer import Describer
+from lbp3d.scoring.features import Enrolled
 
 
 def gallery_option(*, required: bool) -> Callable[..., Any]:
@@ -50,6 +48,6 @@ def describer_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_options
 
 
-def note_missing_color(describer: "Describer", enrolled: "Enrolled") -> None:
+def note_missing_color(describer: Describer, enrolled: Enrolled) -> None:
     if describer.color and "color" not in enrolled.features:
         output.note("Nobody was enrolled with colour, so depth alone is used; enrol a gallery with --color.")

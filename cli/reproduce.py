@@ -2,17 +2,16 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from lbp3d.cli import output
 from lbp3d.cli.options import PATH, jobs_option, json_option, overwrite_option, reading_options
 from lbp3d.cli.training import watcher
+from lbp3d.evaluation.outputs import check_folder
 from lbp3d.models.experiments.settings import IDENTIFICATION, VERIFICATION, Settings
-
-if TYPE_CHECKING:
-    from lbp3d.pipeline import Reading
+from lbp3d.readers.options import Reading
 
 _EPOCHS = click.IntRange(1)
 _NOT_FOR = dict.fromkeys(IDENTIFICATION, ("pairs", "color_model")) | {
@@ -64,7 +63,7 @@ _NOT_FOR = dict.fromkeys(IDENTIFICATION, ("pairs", "color_model")) | {
 def command(
     folder: Path | None,
     estimate_only: bool,
-    reading: "Reading",
+    reading: Reading,
     jobs: int | None,
     overwrite: bool,
     as_json: bool,
@@ -84,7 +83,6 @@ def command(
     """
     settings = _settings(choices, reading.color)
 
-    from lbp3d.evaluation.outputs import check_folder
     from lbp3d.models.experiments import results
     from lbp3d.models.experiments.estimate import estimate, in_words
     from lbp3d.models.experiments.planning import plan

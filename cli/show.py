@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from lbp3d._support.files import refuse_to_overwrite
 from lbp3d.cli import options, output
 from lbp3d.errors import InputError, NoFaceError
-from lbp3d.files import refuse_to_overwrite
+from lbp3d.face import stages
+from lbp3d.face.loading import load_faces, load_image
+from lbp3d.readers import scan_files
+from lbp3d.readers.options import Reading
 from lbp3d.recipe import RECIPES
-
-if TYPE_CHECKING:
-    from lbp3d.pipeline import Reading
 
 
 @click.command()
@@ -28,7 +28,7 @@ def command(
     picture: Path,
     aligned: bool,
     recipe_name: str,
-    reading: "Reading",
+    reading: Reading,
     jobs: int | None,
     overwrite: bool,
 ) -> None:
@@ -36,10 +36,6 @@ def command(
 
     Several SCANS, or a folder, are taken as frames of one clip and fused into one cleaner face.
     """
-    from lbp3d import stages
-    from lbp3d.pipeline import load_faces, load_image
-    from lbp3d.readers import scan_files
-
     stages.check_picture_name(picture)
     refuse_to_overwrite(picture, overwrite)
     recipe = replace(RECIPES[recipe_name], aligned=aligned)

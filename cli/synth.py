@@ -14,6 +14,10 @@ from lbp3d.cli.options import (
     recipe_option,
     scheduler_option,
 )
+from lbp3d.errors import InputError
+from lbp3d.recipe import RECIPES
+from lbp3d.synthetic.batch import Simulation
+from lbp3d.synthetic.settings import Settings
 
 _SENSORS = ("tof", "structured-light", "active-stereo", "stereo-mesh", "laser")
 _FOLDER_FRAME = (256, 256)
@@ -99,11 +103,6 @@ def command(
         raise click.UsageError(
             "Give --face-model. Make it once with `lbp3d pack`, from a clone of ICT-FaceKit."
         )
-
-    from lbp3d.errors import InputError
-    from lbp3d.recipe import RECIPES
-    from lbp3d.synthetic.batch import Simulation
-    from lbp3d.synthetic.settings import Settings
 
     to_store = path.suffix.lower() in (".h5", ".hdf5")
     if not to_store:

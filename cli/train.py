@@ -28,6 +28,6 @@ def command(stores: tuple[Path, ...], path: Path, as_json: bool, **options: Any)
 
     A run that was stopped goes on from its checkpoints when the command is repeated.
     """
-    from lbp3d.models.training import train
+    from lbp3d.models.training.api import train
 
     report(train(stores, path, TrainingOptions(**options), watcher()), path, as_json)

@@ -11,7 +11,7 @@ from lbp3d.cli.options import PATH, jobs_option, json_option, overwrite_option
 from lbp3d.models.options import AUGMENTATIONS, MAX_BATCH, STREAMS
 
 if TYPE_CHECKING:
-    from lbp3d.models.training import Trained, Watcher
+    from lbp3d.models.training.api import Trained, Watcher
 
 _POSITIVE = click.IntRange(1)
 _MOST_EPOCH_LINES = 10
@@ -78,7 +78,7 @@ def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def watcher() -> "Watcher":
-    from lbp3d.models.training import Watcher
+    from lbp3d.models.training.api import Watcher
 
     def epoch(stream: str, row: dict[str, Any], epochs: int, _snapshot: object) -> None:
         # Short epochs would flood the screen; long ones are each worth a line.
@@ -93,7 +93,7 @@ def watcher() -> "Watcher":
 
 
 def report(trained: "Trained", path: Path, as_json: bool) -> None:
-    from lbp3d.models.training import work_folder
+    from lbp3d.models.training.api import work_folder
 
     model, curves = trained
     people = len(model.classes.names) if model.classes else 0

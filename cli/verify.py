@@ -8,6 +8,7 @@ import click
 from lbp3d.cli import output
 from lbp3d.cli.options import PATH, json_option, without_companions
 from lbp3d.cli.recognition import describer_options, rate_option
+from lbp3d.matching.verification import verify
 
 
 @click.command()
@@ -17,7 +18,6 @@ from lbp3d.cli.recognition import describer_options, rate_option
 @json_option
 def command(paths: tuple[Path, ...], false_match_rate: float, options: dict[str, Any], as_json: bool) -> None:
     """Say whether two scans show the same person. The exit status is 0 for either answer."""
-    from lbp3d.matching.verification import verify
 
     # Two paths are tried whatever they are, so that the reader can say what is wrong with one.
     scans = without_companions(paths) if len(paths) > 2 else list(paths)

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
+from lbp3d._support.files import replacing
+from lbp3d._support.parallel import ordered_map
 from lbp3d.errors import InputError
+from lbp3d.face.stages import lit
 from lbp3d.face.surface import Face
-from lbp3d.files import replacing
 from lbp3d.matching.gallery import Gallery
-from lbp3d.matching.matcher import Identification
-from lbp3d.parallel import ordered_map
 from lbp3d.readers import scan_files
 from lbp3d.recipe import RECIPES
-from lbp3d.stages import lit
+from lbp3d.scoring.answer import Identification
 
 SAMPLES = Path(__file__).parent / "data" / "samples"
 GALLERY, PICTURE = "gallery.h5", "result.png"

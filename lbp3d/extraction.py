@@ -11,19 +11,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lbp3d._support.failures import attempt
+from lbp3d._support.files import PathLike
+from lbp3d._support.parallel import ordered_map
 from lbp3d.color.photos import align_photo, landmark_file
 from lbp3d.datasets.dataset import PHOTOGRAPHS, Entry
 from lbp3d.errors import InputError
+from lbp3d.face.aligned import turn_aligned
 from lbp3d.face.expression import with_expression
-from lbp3d.face.surface import FaceImage
-from lbp3d.files import PathLike
+from lbp3d.face.loading import load_face, load_image
+from lbp3d.face.surface import FaceImage, stack_images
 from lbp3d.limits import MAX_SCAN_BYTES
-from lbp3d.parallel import ordered_map
-from lbp3d.pipeline import AS_SAVED, Reading, attempt, load_face, load_image, stack_images
 from lbp3d.readers import companion_files, contents
 from lbp3d.readers.cameras import camera_file
+from lbp3d.readers.options import AS_SAVED, Reading
 from lbp3d.recipe import Recipe
-from lbp3d.store_writer import StoreWriter
+from lbp3d.store.writer import StoreWriter
 
 Rotation = tuple[float, float, float]
 FRONTAL: Rotation = (0, 0, 0)
@@ -90,8 +93,6 @@ def extract_scan(path: Path, recipe: Recipe, reading: Reading, rotate: bool, exp
     digest = digest_of(path, reading)  # First, so that a file that changes meanwhile is done again.
     rotations = list(ROTATIONS if rotate else [FRONTAL])
     if recipe.aligned:
-        from lbp3d.aligned import turn_aligned
-
         image = load_image(path, recipe, reading)
         images = [turn_aligned(image, recipe, rotation) for rotation in rotations]
         return Extracted(digest, stack_images(images), rotations, [0] * len(images))

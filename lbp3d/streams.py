@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from lbp3d._support.jit import kernel
 from lbp3d.color.lighting import normalize_lighting
-from lbp3d.descriptors import descriptor_image
+from lbp3d.descriptors.codes import descriptor_codes, neighbourhood_of
 from lbp3d.errors import InputError
 from lbp3d.face.surface import FaceImage
 from lbp3d.face.template import mean_depth
-from lbp3d.jit import kernel
-from lbp3d.recipe import Neighbourhood, Recipe
+from lbp3d.recipe import Recipe
 
 DEPTH_STREAMS = ("3dlbp", "sigmoid", "depth")
 STREAMS = (*DEPTH_STREAMS, "color")
@@ -20,12 +20,6 @@ _DEPTH_CLIP = 4.0
 _HALF_LEVELS_IN_ONE = 8
 _ZERO_LEVEL = 16  # As a byte, so that no level is negative.
 _EACH_BYTE = np.uint64(0x0101010101010101)
-
-
-def descriptor_codes(stream: str, depth: np.ndarray, recipe: Recipe) -> np.ndarray:
-    """The descriptor images of "3dlbp" or "sigmoid" for (..., S, S) depth, with the recipe's parameters."""
-    near = _neighbourhood(stream, recipe)
-    return descriptor_image(depth, stream, near.radius, near.points, near.step, jobs=1)
 
 
 def network_input(stream: str, images: FaceImage, recipe: Recipe, *, raw: bool = False) -> np.ndarray:
@@ -50,14 +44,10 @@ def network_input(stream: str, images: FaceImage, recipe: Recipe, *, raw: bool =
     if stream == "depth":
         inputs = _depth_input(depth, measured, recipe, raw)
         return inputs[..., :1].copy() if raw else inputs
-    codes, points = descriptor_codes(stream, depth, recipe), _neighbourhood(stream, recipe).points
+    codes, points = descriptor_codes(stream, depth, recipe), neighbourhood_of(stream, recipe).points
     if raw:
         return np.multiply(codes, 1 / (2**points - 1), dtype=np.float32)
     return _levels(codes, depth, measured, points, stream == "sigmoid")
-
-
-def _neighbourhood(stream: str, recipe: Recipe) -> Neighbourhood:
-    return recipe.sigmoid if stream == "sigmoid" else recipe.lbp
 
 
 def _depth_input(depth: np.ndarray, measured: np.ndarray, recipe: Recipe, raw: bool) -> np.ndarray:

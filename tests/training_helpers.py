@@ -5,7 +5,7 @@ from scipy.ndimage import gaussian_filter
 
 from lbp3d.face.surface import FaceImage
 from lbp3d.recipe import Recipe
-from lbp3d.store_writer import StoreWriter
+from lbp3d.store.writer import StoreWriter
 
 RECIPE = Recipe(size=32, mm_per_pixel=5.0, aligned=True)
 QUICK = {"streams": ("depth",), "epochs": 6, "steps": 10, "batch_size": 32, "augment": "light", "jobs": 1}

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lbp3d._support.files import PathLike
+from lbp3d._support.network import Network
 from lbp3d.color.hub import find_model
 from lbp3d.color.lighting import blur, fill_holes, seen_pixels
 from lbp3d.color.texture import unit
 from lbp3d.errors import InputError
-from lbp3d.files import PathLike
 from lbp3d.limits import MAX_EMBEDDER_BYTES, MAX_EMBEDDER_FEATURES, MAX_EMBEDDER_SIDE
 from lbp3d.readers.contents import Unusable, check_file, decoding, reading
 from lbp3d.readers.text import read_sidecar
 from lbp3d.recipe import Recipe
-from lbp3d.runtime import Network
 
 # The crop that ArcFace and its kin are trained on: 112 pixels, with the eyes 35 apart on row 52.
 _USUAL_SIDE, _FIELD_MM, _CENTRE_MM = 112, 193.0, 22.0

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from lbp3d._support.files import PathLike
 from lbp3d.errors import InputError
-from lbp3d.files import PathLike
 
 CONFIG_NAME = "preprocessor_config.json"
 _HUB_NAME = re.compile(

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lbp3d._support.files import PathLike
 from lbp3d.color.detector import detect_eyes
 from lbp3d.errors import NoFaceError
 from lbp3d.face import template
 from lbp3d.face.surface import FaceImage
-from lbp3d.files import PathLike
 from lbp3d.readers import read_color
 from lbp3d.readers.contents import Unusable, reading
 from lbp3d.readers.text import first_file, numbers_in, read_sidecar

@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
+from lbp3d._support.files import PathLike
 from lbp3d.datasets.dataset import Dataset, Entry, Skipped
 from lbp3d.datasets.folders import NOT_A_SCAN, by_folder
 from lbp3d.datasets.layouts import LAYOUTS, Layout
 from lbp3d.datasets.manifest import read_manifest
 from lbp3d.errors import InputError
-from lbp3d.files import PathLike
 from lbp3d.readers.folders import is_scan_file, walk
 
 _MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")

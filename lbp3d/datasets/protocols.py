@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from lbp3d._support.files import PathLike
 from lbp3d.datasets.dataset import Dataset, Entry
 from lbp3d.datasets.tables import read_text
 from lbp3d.errors import InputError
-from lbp3d.files import PathLike
 from lbp3d.limits import MAX_SIDECAR_BYTES
 
 BUNDLED = Path(__file__).parents[1] / "data" / "protocols"

@@ -6,9 +6,9 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lbp3d._support.jit import kernel
 from lbp3d.descriptors.image import check_points
 from lbp3d.errors import InputError
-from lbp3d.jit import kernel
 
 
 def regional_histograms(

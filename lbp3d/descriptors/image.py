@@ -6,12 +6,12 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lbp3d._support.parallel import cores, ordered_map
 from lbp3d.descriptors.codings import CODINGS
 from lbp3d.descriptors.kernel import CHUNK, code_range
 from lbp3d.descriptors.plan import make_plan
 from lbp3d.errors import InputError
 from lbp3d.limits import MAX_DESCRIPTOR_PIXELS, MAX_DESCRIPTOR_SIDE, MAX_RADIUS
-from lbp3d.parallel import cores, ordered_map
 
 _PIXELS_WORTH_A_THREAD = 2**19
 # The built-in types come first, since testing against the abstract ones takes a microsecond.

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint32, uint64
 
+from lbp3d._support.jit import kernel
 from lbp3d.descriptors.instructions import low_bits, multiply_add
-from lbp3d.jit import kernel
 
 # A chunk's pixels and words stay in the first-level cache from one neighbour to the next.
 CHUNK = 4096

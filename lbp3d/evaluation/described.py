@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lbp3d._support.failures import attempt
+from lbp3d._support.parallel import ordered_map
 from lbp3d.datasets import Entry
 from lbp3d.errors import InputError
+from lbp3d.face.loading import load_image
 from lbp3d.face.surface import FaceImage
 from lbp3d.matching.describer import Describer
-from lbp3d.matching.features import Features, concatenate
-from lbp3d.parallel import ordered_map
-from lbp3d.pipeline import attempt, load_image
 from lbp3d.recipe import Recipe
+from lbp3d.scoring.features import Features, concatenate
 
 OnScan = Callable[[InputError | None], object]
 

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from lbp3d._support.files import refuse_to_overwrite, replacing
 from lbp3d.errors import InputError
+from lbp3d.evaluation import plots, report
 from lbp3d.evaluation.described import Scans
 from lbp3d.evaluation.metrics import ranks
 from lbp3d.evaluation.trial import FUSED, Trial
-from lbp3d.files import refuse_to_overwrite, replacing
 
 FILES = ("report.html", "cmc.png", "scores.csv", "probes.csv", "summary.json")
 
@@ -45,7 +46,6 @@ def write_json(path: Path, record: dict[str, Any]) -> None:
 
 
 def write_outputs(folder: Path, trial: Trial, summary: dict[str, Any], by: str, scans: Scans) -> None:
-    from lbp3d.evaluation import plots, report
 
     write_json(folder / "summary.json", summary)
     write_csv(folder / "scores.csv", _score_rows(trial))

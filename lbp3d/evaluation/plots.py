@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from lbp3d._support.files import replacing
 from lbp3d.evaluation.metrics import ErrorCurve
-from lbp3d.files import replacing
 
 _DET_TICKS = [0.001, 0.01, 0.05, 0.2, 0.5, 0.8]
 _deviate = np.vectorize(NormalDist().inv_cdf)

@@ -12,16 +12,16 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from lbp3d import __version__
+from lbp3d._support.failures import attempt
+from lbp3d._support.parallel import ordered_map
 from lbp3d.evaluation import plots
 from lbp3d.evaluation.described import Scans
 from lbp3d.evaluation.metrics import cmc, error_curve, ranks, split_scores
 from lbp3d.evaluation.summary import headline, tables
 from lbp3d.evaluation.trial import FUSED, Trial
+from lbp3d.face.stages import lit
 from lbp3d.face.surface import FaceImage
-from lbp3d.parallel import ordered_map
-from lbp3d.pipeline import attempt
 from lbp3d.recipe import Recipe
-from lbp3d.stages import lit
 
 CMC_LENGTH = 20
 _TEMPLATE = Path(__file__).parents[1] / "data" / "report.html"

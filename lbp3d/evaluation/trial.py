@@ -11,10 +11,10 @@ from lbp3d.datasets import Entry
 from lbp3d.errors import InputError
 from lbp3d.evaluation.described import Described, Scans
 from lbp3d.limits import MAX_EVALUATED_PAIRS
-from lbp3d.matching.features import Enrolled, take
-from lbp3d.matching.matcher import Matcher
-from lbp3d.matching.scoring import DEFAULT_FALSE_MATCH_RATE
-from lbp3d.model import Model
+from lbp3d.model.model import Model
+from lbp3d.scoring.features import Enrolled, take
+from lbp3d.scoring.matcher import Matcher
+from lbp3d.scoring.parameters import DEFAULT_FALSE_MATCH_RATE
 
 FUSED = "fused"
 _HELD_OUT_FOLDS = 10
@@ -73,7 +73,7 @@ def run_trial(
     if not len(seen.rows):
         raise InputError(f"none of the {len(probes):,} probes could be used; see the reasons above")
 
-    matcher = Matcher(scans.describer.model, enrolled)
+    matcher = Matcher(scans.describer.model.scoring, enrolled)
     found, columns = matcher.scores(seen.features), columns_of(enrolled.names, people)
     scores = {}
     for name, values in ({FUSED: found.fused} | found.streams).items():
@@ -137,6 +137,6 @@ def _named_when_held_out(
         if kept.any() and tried.any():
             others, labels = np.unique(enrolled.labels[kept], return_inverse=True)
             names = [enrolled.names[label] for label in others]
-            matcher = Matcher(model, Enrolled(names, labels, take(enrolled.features, kept)))
+            matcher = Matcher(model.scoring, Enrolled(names, labels, take(enrolled.features, kept)))
             named[tried] = matcher.decide(matcher.scores(take(probes.features, tried)), false_match_rate) >= 0
     return named

@@ -5,7 +5,7 @@ Unlike a frontal depth image it keeps the sides of the face, which are all that 
 
 import numpy as np
 
-from lbp3d.jit import fast_kernel
+from lbp3d._support.jit import fast_kernel
 
 SHAPE = ROWS, COLUMNS = 136, 160
 AXIS_Z = -105.0

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lbp3d._support.jit import kernel
 from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.filters import close_pinholes
 from lbp3d.geometry.raster import rasterize
 from lbp3d.geometry.rotation import pose_matrix
 from lbp3d.geometry.splat import splat
-from lbp3d.jit import kernel
 from lbp3d.scan import Scan
 
 _STANDOFF = 2000.0

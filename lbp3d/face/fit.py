@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lbp3d._support.jit import fast_kernel
 from lbp3d.face.template import template
 from lbp3d.geometry.camera import Camera, Intrinsics
 from lbp3d.geometry.filters import sample
 from lbp3d.geometry.linear import dot_rows, solve_bordered
-from lbp3d.jit import fast_kernel
 
 IDENTITY_MODES, EXPRESSION_MODES = 32, 12
 

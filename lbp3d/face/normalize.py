@@ -5,18 +5,13 @@ from typing import Any
 import numpy as np
 
 from lbp3d.errors import NoFaceError
-from lbp3d.face import cylinder
+from lbp3d.face.build import face_from_fit
 from lbp3d.face.drawing import View, view_from
-from lbp3d.face.evidence import quality
 from lbp3d.face.fit import Fit, fit_template
 from lbp3d.face.locate import denoise
-from lbp3d.face.repair import repair, unwrap
 from lbp3d.face.search import Sighting, search
 from lbp3d.face.surface import Face
 from lbp3d.face.views import views
-from lbp3d.geometry.camera import Camera
-from lbp3d.geometry.filters import resample_color
-from lbp3d.geometry.rotation import transformed
 from lbp3d.readers import read_scan
 from lbp3d.scan import Scan
 
@@ -36,7 +31,7 @@ def normalize(scan: Any, *, pose: np.ndarray | None = None) -> Face:
         if scan.points is not None and np.sum(np.linalg.norm(scan.points - pose[:3, 3], axis=1) < 100) < 3:
             raise NoFaceError(f"{scan.source}: has no points at the given pose; check it, or leave it out")
         view = next(views(scan)) if scan.points is None else view_from(scan, pose[:3, :3], pose[:3, 3])
-        return _face(scan, view, _refit(view, pose))
+        return face_from_fit(scan, view, _refit(view, pose))
     sighting = search(scan)
     if sighting is None:
         raise NoFaceError(f"{scan.source}: {_why_no_face(scan)}")
@@ -52,30 +47,16 @@ def find_faces(scan: Any) -> list[Face]:
 def _best_face(sighting: Sighting, fit: Fit) -> Face:
     """A mesh that was found from the side may hold more of the face than that view shows."""
     scan, view, _ = sighting
-    face = _face(scan, view, fit)
+    face = face_from_fit(scan, view, fit)
     if scan.points is None or face.viewpoint[2] > 0.95:
         return face
     front = view_from(scan, face.pose[:3, :3], face.pose[:3, 3])
-    other = _face(scan, front, _refit(front, face.pose))
+    other = face_from_fit(scan, front, _refit(front, face.pose))
     return other if other.measured.sum() > 1.1 * face.measured.sum() else face
 
 
 def _refit(view: View, pose: np.ndarray) -> Fit:
     return fit_template(denoise(view.depth), view.camera, np.linalg.inv(view.to_scan) @ pose)
-
-
-def _face(scan: Scan, view: View, fit: Fit) -> Face:
-    radius, measured, noise = repair(unwrap(view.depth, view.camera, fit))
-    color = None if view.color is None else _color_map(view.color, view.camera, fit.pose, radius)
-    to_camera = -fit.pose[:3, 3] @ fit.pose[:3, :3]
-    viewpoint = (to_camera / np.linalg.norm(to_camera)).astype(np.float32)
-    return Face(radius, measured, view.to_scan @ fit.pose, viewpoint, quality(fit), noise, color, scan.source)
-
-
-def _color_map(image: np.ndarray, camera: Camera, pose: np.ndarray, radius: np.ndarray) -> np.ndarray:
-    """Colour for closed holes too: the eyes often have no depth, and say much."""
-    points = transformed(cylinder.to_points(radius).reshape(-1, 3), pose)
-    return resample_color(image, camera.project(points)[:, :2]).reshape(*cylinder.SHAPE, 3)
 
 
 def _why_no_face(scan: Scan) -> str:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lbp3d._support.jit import fast_kernel
 from lbp3d.geometry.camera import Camera, Intrinsics
-from lbp3d.jit import fast_kernel
 
 MAX_CANDIDATES = 3200
 # Past this pixel size, in mm, a face is under 25 pixels wide and tells nobody apart.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lbp3d._support.jit import fast_kernel
 from lbp3d.face import cylinder
 from lbp3d.face.fit import Fit
 from lbp3d.face.template import template
@@ -16,7 +17,6 @@ from lbp3d.geometry.camera import Camera, Intrinsics
 from lbp3d.geometry.filters import smooth
 from lbp3d.geometry.raster import rasterize
 from lbp3d.geometry.rotation import transformed
-from lbp3d.jit import fast_kernel
 
 # How far outside or inside the fitted face the skin may lie, in mm. Further out is a hand, hair or a spike.
 _OUTSIDE, _INSIDE = 11.0, 14.0

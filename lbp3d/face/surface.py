@@ -1,5 +1,6 @@
 """A normalised face, and its rendering to images."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -38,6 +39,21 @@ class FaceImage(NamedTuple):
         return FaceImage._make(None if stack is None else stack[rows] for stack in self)
 
 
+# Left, top, right and bottom, in the pixels of the frame.
+Box = tuple[int, int, int, int]
+
+
+class FaceSummary(NamedTuple):
+    """Where and how a face was seen. A mesh or a cloud has no `box`. `distance` is in millimetres."""
+
+    box: Box | None
+    yaw: float
+    pitch: float
+    roll: float
+    distance: float
+    quality: float
+
+
 @dataclass(frozen=True, eq=False)
 class Face:
     """A located, repaired, pose-normalised face. Its frame has the nose tip at the origin.
@@ -50,6 +66,8 @@ class Face:
         quality: from 0 to 1; the share of the face that was seen and has the shape of a face.
         noise: the RMS depth noise before repair, in millimetres.
         color: uint8 RGB for each cell, black where not seen; None if the scan had no colour.
+        source: the name that messages use.
+        box: where the face lies in its frame; None for a mesh, a cloud or a saved face.
     """
 
     radius: np.ndarray
@@ -60,6 +78,7 @@ class Face:
     noise: float = 0.0
     color: np.ndarray | None = None
     source: str = "the face"
+    box: Box | None = None
 
     def __repr__(self) -> str:
         yaw, pitch, roll = self.angles
@@ -69,6 +88,12 @@ class Face:
     def angles(self) -> tuple[float, float, float]:
         """Yaw, pitch and roll in the scan's axes, in degrees."""
         return euler_angles(self.pose[:3, :3])
+
+    @property
+    def summary(self) -> FaceSummary:
+        yaw, pitch, roll = (round(angle, 1) for angle in self.angles)
+        distance = round(float(np.linalg.norm(self.pose[:3, 3])), 1)
+        return FaceSummary(self.box, yaw, pitch, roll, distance, round(self.quality, 2))
 
     @property
     def points(self) -> np.ndarray:
@@ -126,3 +151,13 @@ def _projection(recipe: Recipe, rotation: tuple[float, ...]) -> tuple[np.ndarray
     scale, middle = 1 / recipe.mm_per_pixel, (recipe.size - 1) / 2
     matrix = np.diag([scale, -scale, -1]) @ rotation_matrix(*rotation)
     return matrix.astype(np.float32), np.array([middle, middle + recipe.centre_y * scale, 0], np.float32)
+
+
+def stack_images(images: Sequence[FaceImage]) -> FaceImage:
+    """Single images as one FaceImage of stacks. If any has colour, those without it are black."""
+    depth = np.stack([image.depth for image in images])
+    color = None
+    if any(image.color is not None for image in images):
+        black = np.zeros((*depth.shape[1:], 3), np.uint8)
+        color = np.stack([black if image.color is None else image.color for image in images])
+    return FaceImage(depth, np.stack([image.measured for image in images]), color)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lbp3d.jit import fast_kernel
+from lbp3d._support.jit import fast_kernel
 
 
 def smooth(image: np.ndarray, sigma: float) -> tuple[np.ndarray, np.ndarray]:

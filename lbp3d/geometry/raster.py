@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lbp3d.jit import fast_kernel
+from lbp3d._support.jit import fast_kernel
 
 
 def rasterize(vertices: np.ndarray, triangles: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lbp3d.jit import kernel
+from lbp3d._support.jit import kernel
 
 MERGE_DISTANCE = 2.0
 

@@ -1,1 +1,1 @@
-"""From features to scores and decisions."""
+"""Galleries of people: enrolment, identification and verification."""

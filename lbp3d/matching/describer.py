@@ -5,14 +5,19 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import Any
 
+from lbp3d._support.failures import source_name
+from lbp3d._support.files import PathLike
+from lbp3d.color import OnnxEmbedder
 from lbp3d.errors import InputError
+from lbp3d.face.clip import fuse_frames
+from lbp3d.face.loading import Source, load_face, load_image
 from lbp3d.face.surface import Face
-from lbp3d.files import PathLike
 from lbp3d.limits import MAX_CLIP_FRAMES
-from lbp3d.matching.features import Features, code_fingerprint, color_kind, describe, describe_color
-from lbp3d.model import Model
-from lbp3d.pipeline import Reading, Source, load_face, load_image, source_name
+from lbp3d.model.features import code_fingerprint, color_kind, describe, describe_color
+from lbp3d.model.model import Model
+from lbp3d.readers.options import Reading
 from lbp3d.scan import Scan
+from lbp3d.scoring.features import Features
 
 # A list or tuple is a clip: frames of one person, which are fused into one face.
 Shot = Source | Sequence[Source]
@@ -59,7 +64,6 @@ class Describer:
     def embedder(self) -> Any:
         if not isinstance(self._color_model, str | os.PathLike):
             return self._color_model
-        from lbp3d.color import OnnxEmbedder
 
         return OnnxEmbedder(self._color_model)
 
@@ -95,7 +99,6 @@ class Describer:
         frames = self.read(shot)
         if len(frames) == 1:
             return load_face(frames[0], self.reading)
-        from lbp3d.face.clip import fuse_frames
 
         return fuse_frames(frames)
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from lbp3d import hdf5
+from lbp3d._support import hdf5
 from lbp3d.errors import InputError
 from lbp3d.matching.table import Columns, Table
 

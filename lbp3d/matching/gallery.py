@@ -12,20 +12,22 @@ from typing import Any
 
 import numpy as np
 
-from lbp3d import hdf5
+from lbp3d._support import hdf5
+from lbp3d._support.failures import attempt
+from lbp3d._support.files import PathLike
+from lbp3d._support.locking import sole_writer
+from lbp3d._support.parallel import ordered_map
 from lbp3d.errors import InputError
-from lbp3d.files import PathLike
 from lbp3d.matching import rows
 from lbp3d.matching.describer import Describer, Shot, shot_name
 from lbp3d.matching.enrolment import Enrolment, Pending, admit, is_enrolled
-from lbp3d.matching.features import COLOR, Enrolled, concatenate, take
-from lbp3d.matching.matcher import Identification, Matcher
-from lbp3d.matching.scoring import DEFAULT_FALSE_MATCH_RATE
 from lbp3d.matching.table import Columns, Table, write_table
-from lbp3d.model import Model
-from lbp3d.parallel import ordered_map
-from lbp3d.pipeline import attempt
+from lbp3d.model.model import Model
 from lbp3d.readers import scan_files
+from lbp3d.scoring.answer import Identification
+from lbp3d.scoring.features import COLOR, Enrolled, concatenate, take
+from lbp3d.scoring.matcher import Matcher
+from lbp3d.scoring.parameters import DEFAULT_FALSE_MATCH_RATE
 
 _SCANS_A_SAVE = (32, 1024)
 
@@ -142,7 +144,7 @@ class Gallery:
                 raise InputError(f"{self.path}: nobody is enrolled; add people with `lbp3d enroll`")
             if self._matcher is None or self._matcher[0] is not table:
                 self.describer.require_faces()
-                self._matcher = table, Matcher(self.describer.model, self._enrolled(table))
+                self._matcher = table, Matcher(self.describer.model.scoring, self._enrolled(table))
             return self._matcher[1]
 
     def rename(self, old: str, new: str, *, merge: bool = False) -> None:
@@ -271,7 +273,6 @@ class Gallery:
 
     @contextmanager
     def _writing(self) -> Iterator[Table | None]:
-        from lbp3d.locking import sole_writer
 
         with sole_writer(self.path, private=True):
             yield self._saved()

@@ -12,8 +12,8 @@ from lbp3d.errors import InputError
 from lbp3d.face.surface import Face
 from lbp3d.limits import MAX_NAME_BYTES
 from lbp3d.matching.describer import Describer, Shot, frames_of
-from lbp3d.matching.features import COLOR, Features, concatenate
 from lbp3d.matching.table import Columns
+from lbp3d.scoring.features import COLOR, Features, concatenate
 
 _FEATURE = "feature."
 _DIGEST_BYTES = 16

@@ -16,7 +16,7 @@ from zlib import crc32
 import h5py
 import numpy as np
 
-from lbp3d import hdf5
+from lbp3d._support import hdf5
 
 KIND, VERSION = "gallery", 1
 Columns = dict[str, np.ndarray]

@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lbp3d.files import PathLike
+from lbp3d._support.files import PathLike
 from lbp3d.matching.describer import Describer, Shot
-from lbp3d.matching.features import Enrolled
-from lbp3d.matching.fusion import Scores
-from lbp3d.matching.matcher import Matcher
-from lbp3d.matching.scoring import DEFAULT_FALSE_MATCH_RATE
-from lbp3d.model import Model
+from lbp3d.model.model import Model
+from lbp3d.scoring.features import Enrolled
+from lbp3d.scoring.fusion import Scores
+from lbp3d.scoring.matcher import Matcher
+from lbp3d.scoring.parameters import DEFAULT_FALSE_MATCH_RATE
 
 
 class Verification(NamedTuple):
@@ -34,7 +34,9 @@ def verify(
     describer = Describer(model, **options)
     describer.require_faces()
     one, other = describer.features(first), describer.features(second)
-    matchers = [Matcher(describer.model, Enrolled([""], np.zeros(1, int), side)) for side in (one, other)]
+    matchers = [
+        Matcher(describer.model.scoring, Enrolled([""], np.zeros(1, int), side)) for side in (one, other)
+    ]
     there, back = matchers[0].scores(other), matchers[1].scores(one)
     streams = {name: (there.streams[name] + back.streams[name]) / 2 for name in there.streams}
     scores = Scores((there.fused + back.fused) / 2, streams)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from lbp3d._support.jit import kernel
 from lbp3d.geometry.camera import Camera
-from lbp3d.jit import kernel
 from lbp3d.limits import MAX_PIXELS
 from lbp3d.readers.color import first_color, sampled
 from lbp3d.readers.contents import Beside, Contents, check_limit, damaged, reading

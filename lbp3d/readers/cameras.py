@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from lbp3d.files import PathLike
+from lbp3d._support.files import PathLike
 from lbp3d.geometry.camera import Camera
 from lbp3d.readers.contents import Unusable, excerpt, reading
 from lbp3d.readers.intrinsics import Intrinsics, checked, read_intrinsics

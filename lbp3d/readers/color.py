@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lbp3d.files import PathLike
+from lbp3d._support.files import PathLike
 from lbp3d.limits import MAX_COLOR_PIXELS, MAX_SCAN_BYTES
 from lbp3d.readers.contents import Unusable, check_file, check_limit, decoding, reading
 from lbp3d.readers.text import first_file

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from lbp3d.files import PathLike
+from lbp3d._support.files import PathLike
 from lbp3d.readers.registry import PICTURES, format_of
 
 _COMPANION = re.compile(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbp3d.jit import kernel
+from lbp3d._support.jit import kernel
 from lbp3d.limits import MAX_NUMBERS
 from lbp3d.readers.contents import Unusable, check_limit, excerpt
 

@@ -107,7 +107,7 @@ def _layout(body: memoryview, elements: list[Element], order: ByteOrder) -> tupl
     for element in elements:
         if element.lists:
             if (found := _only_triangles(body[starts[-1] :], element, order)) is None:
-                from lbp3d.readers.ply_lists import walk  # Loads Numba.
+                from lbp3d.readers.ply_lists import walk
 
                 return walk(body, elements, order == ">")
             triangles = found

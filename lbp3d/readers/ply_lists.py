@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lbp3d.jit import kernel
+from lbp3d._support.jit import kernel
 from lbp3d.readers.contents import check_promise
 from lbp3d.readers.ply_header import Element
 from lbp3d.readers.polygons import fans

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lbp3d.jit import kernel
+from lbp3d._support.jit import kernel
 from lbp3d.limits import MAX_TRIANGLES
 from lbp3d.readers.contents import check_limit
 from lbp3d.readers.numbers import Rows

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lbp3d._support.files import PathLike
 from lbp3d.errors import InputError
-from lbp3d.files import PathLike
 from lbp3d.limits import MAX_PIXELS, MAX_POINTS, MAX_SCAN_BYTES, MAX_TRIANGLES
 from lbp3d.readers.cameras import CameraLike, camera_file, intrinsics_for
 from lbp3d.readers.color import companion, fitted

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from lbp3d._support.files import PathLike
+from lbp3d._support.parallel import ordered_map
 from lbp3d.face.normalize import normalize
 from lbp3d.face.surface import FaceImage
-from lbp3d.files import PathLike
-from lbp3d.parallel import ordered_map
 from lbp3d.recipe import Recipe
+from lbp3d.store.writer import StoreWriter
 from lbp3d.synthetic import folder
 from lbp3d.synthetic.morphable import FaceModel
 from lbp3d.synthetic.settings import Settings
@@ -77,7 +78,6 @@ class Simulation:
         notify: Callable[[str], object] = _ignore,
     ) -> int:
         """Normalise each scan from its true pose into a store. Returns the number of new scans."""
-        from lbp3d.store_writer import StoreWriter
 
         description, added = self._description() | {"faces": faces}, 0
         with StoreWriter(

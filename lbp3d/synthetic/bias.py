@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lbp3d._support.jit import fast_kernel
 from lbp3d.geometry.camera import Camera
-from lbp3d.jit import fast_kernel
 from lbp3d.synthetic.fields import smoothstep
 from lbp3d.synthetic.noise import blur
 from lbp3d.synthetic.sensors import Sensor

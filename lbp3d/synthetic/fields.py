@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
+from lbp3d._support.jit import fast_kernel
 from lbp3d.geometry.linear import blend
-from lbp3d.jit import fast_kernel
 
 _SIDE = 64
 _CELLS_A_FEATURE = 4.0

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from lbp3d._support.files import replacing
 from lbp3d.errors import InputError
-from lbp3d.files import replacing
 from lbp3d.synthetic.settings import Settings
 from lbp3d.synthetic.simulator import Simulated
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbp3d.jit import fast_kernel
+from lbp3d._support.jit import fast_kernel
 from lbp3d.synthetic.anatomy import Anatomy
 from lbp3d.synthetic.fields import random_field, smoothstep
 from lbp3d.synthetic.mesh import COLOR, FOLLOW, REFLECTANCE, ROUGHNESS, Mesh, sheet

@@ -4,9 +4,9 @@ from statistics import NormalDist
 
 import numpy as np
 
+from lbp3d._support.jit import fast_kernel
 from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.raster import rasterize
-from lbp3d.jit import fast_kernel
 from lbp3d.synthetic.bias import respond
 from lbp3d.synthetic.mesh import grid_triangles
 from lbp3d.synthetic.noise import blur, random_image

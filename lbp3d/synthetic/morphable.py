@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lbp3d._support.files import PathLike, replacing
 from lbp3d.errors import InputError
-from lbp3d.files import PathLike, replacing
 from lbp3d.limits import MAX_FACE_MODEL_BYTES
 
 NOSE_TIP = 4857

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lbp3d.jit import fast_kernel
+from lbp3d._support.jit import fast_kernel
 
 _BLOCK = 2048  # Values summed at a time: they stay in the nearest cache.
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lbp3d._support.jit import fast_kernel
 from lbp3d.geometry.linear import blend
-from lbp3d.jit import fast_kernel
 from lbp3d.synthetic.anatomy import Anatomy
 from lbp3d.synthetic.fields import random_field, smoothstep
 from lbp3d.synthetic.hair import Hairstyle, draw_hairstyle

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from lbp3d._support.jit import fast_kernel
 from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.raster import rasterize
-from lbp3d.jit import fast_kernel
 from lbp3d.synthetic.mesh import COLOR, COLUMNS, FOLLOW, REFLECTANCE, Mesh
 from lbp3d.synthetic.noise import blur
 

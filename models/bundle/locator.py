@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from lbp3d._support.parallel import ordered_map
 from lbp3d.face.locate import denoise
 from lbp3d.face.patches import PATCH_SIZE, cut_patches, find_candidates, ray_frames
 from lbp3d.face.pointer import OFFSET_UNIT, Layers, follow
 from lbp3d.geometry.rotation import rotation_matrix
-from lbp3d.models.backend import fastest_precision, keras
 from lbp3d.models.bundle.signs import Scenes, weigh_signs
-from lbp3d.parallel import ordered_map
+from lbp3d.models.networks.backend import fastest_precision, keras
 from lbp3d.scan import Scan
 from lbp3d.synthetic import FaceModel, Settings, Simulator
 

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from lbp3d._support.parallel import ordered_map
 from lbp3d.face.normalize import normalize
-from lbp3d.matching.calibration import fit_scoring
-from lbp3d.matching.features import Features, concatenate, describe
-from lbp3d.model import Model
-from lbp3d.models.training import TrainingOptions, train
-from lbp3d.parallel import ordered_map
+from lbp3d.model.features import describe
+from lbp3d.model.model import Model
+from lbp3d.models.training.api import TrainingOptions, train
 from lbp3d.recipe import Recipe
+from lbp3d.scoring.calibration import fit_scoring
+from lbp3d.scoring.features import Features, concatenate
 from lbp3d.synthetic import FaceModel, Settings, Simulator
 from lbp3d.synthetic.batch import Simulation
 

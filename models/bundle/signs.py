@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy import optimize
 
+from lbp3d._support.parallel import ordered_map
 from lbp3d.face.evidence import signs
 from lbp3d.face.fit import fit_template
 from lbp3d.face.locate import denoise, likely_poses
 from lbp3d.face.patches import find_candidates
 from lbp3d.face.pointer import Layers
-from lbp3d.parallel import ordered_map
 from lbp3d.scan import Scan
 
 Scenes = Callable[[int], tuple[Scan, np.ndarray | None]]

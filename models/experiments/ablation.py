@@ -11,7 +11,7 @@ from lbp3d.datasets import open_dataset
 from lbp3d.datasets.protocols import load_protocol
 from lbp3d.evaluation.outputs import write_json
 from lbp3d.evaluation.plots import epochs_figure
-from lbp3d.model import Model
+from lbp3d.model.model import Model
 from lbp3d.models.experiments.identification import (
     COMPACT_EPOCHS,
     PAPER_EPOCHS,

@@ -7,12 +7,12 @@ from functools import cache, partial
 
 import numpy as np
 
+from lbp3d._support.parallel import cores
 from lbp3d.errors import InputError
 from lbp3d.extraction import EXPRESSIONS, extract_scan
 from lbp3d.face.surface import FaceImage
-from lbp3d.model import takes_raw_input
+from lbp3d.model.model import takes_raw_input
 from lbp3d.models.experiments.workshop import Extraction, Training, Workshop
-from lbp3d.parallel import cores
 from lbp3d.recipe import Recipe
 from lbp3d.streams import network_input
 
@@ -61,8 +61,8 @@ def _seconds_a_scan(step: Extraction, workshop: Workshop) -> float:
 
 @cache
 def _seconds_an_image(architecture: str, stream: str, recipe: Recipe, jobs: int) -> float:
-    from lbp3d.models.architectures import build
-    from lbp3d.models.backend import fastest_precision, keras, use_cores
+    from lbp3d.models.networks.architectures import build
+    from lbp3d.models.networks.backend import fastest_precision, keras, use_cores
 
     use_cores(jobs)
     shape, raw = (_SAMPLE_BATCH, recipe.size, recipe.size), takes_raw_input(architecture)

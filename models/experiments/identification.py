@@ -13,14 +13,14 @@ from lbp3d.evaluation.metrics import cmc, ranks
 from lbp3d.evaluation.plots import cmc_figure
 from lbp3d.evaluation.trial import columns_of
 from lbp3d.face.surface import FaceImage
-from lbp3d.matching.features import Features, concatenate
-from lbp3d.model import Model
+from lbp3d.model.model import Model
 from lbp3d.models.experiments.results import Results
 from lbp3d.models.experiments.settings import IDENTIFICATION, Settings
 from lbp3d.models.experiments.workshop import Extraction, Training, Workshop, check_apart, views_of
 from lbp3d.models.options import TrainingOptions
 from lbp3d.recipe import RECIPES
-from lbp3d.store import Store
+from lbp3d.scoring.features import Features, concatenate
+from lbp3d.store.reader import Store
 
 DESCRIPTORS = ("3dlbp", "sigmoid")
 _IMAGES_AT_ONCE = 256

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lbp3d.evaluation.outputs import as_text, write_csv, write_json
+from lbp3d.evaluation.plots import save_figure
 from lbp3d.evaluation.summary import Table
 
 if TYPE_CHECKING:
@@ -43,7 +44,6 @@ class Results:
         )
 
     def save(self, folder: Path) -> None:
-        from lbp3d.evaluation.plots import save_figure
 
         write_json(folder / "results.json", self.record)
         cells = ([as_text(v) if isinstance(v, str) else v for v in row.values()] for row in self.rows)

@@ -8,22 +8,23 @@ from typing import Any
 
 import numpy as np
 
+from lbp3d._support.parallel import ordered_map
 from lbp3d.color import OnnxEmbedder, describe_picture, recipe_for
 from lbp3d.datasets import Dataset, Entry, open_dataset
 from lbp3d.datasets.pairs import read_pairs
 from lbp3d.errors import InputError
 from lbp3d.evaluation.metrics import error_curve, fold_accuracies
 from lbp3d.evaluation.plots import det_figure
-from lbp3d.matching.features import COLOR, describe
-from lbp3d.matching.joint_bayesian import JointBayesian
-from lbp3d.model import Model
+from lbp3d.model.features import describe
+from lbp3d.model.model import Model
 from lbp3d.models.experiments import defects
 from lbp3d.models.experiments.results import Results
 from lbp3d.models.experiments.settings import Settings
 from lbp3d.models.experiments.workshop import Extraction, Training, Workshop, check_apart, views_of
 from lbp3d.models.options import TrainingOptions
-from lbp3d.parallel import ordered_map
 from lbp3d.recipe import RECIPES
+from lbp3d.scoring.features import COLOR
+from lbp3d.scoring.joint_bayesian import JointBayesian
 
 _EPOCHS = 40
 # Joint Bayesian is fitted on this much of the training set: ample for its 320 × 320 covariances.

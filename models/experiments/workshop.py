@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lbp3d._support.files import replacing
 from lbp3d.datasets import Entry
 from lbp3d.errors import InputError
 from lbp3d.evaluation.described import OnScan
 from lbp3d.extraction import EXPRESSIONS, ROTATIONS, extract
-from lbp3d.files import replacing
-from lbp3d.model import Model
+from lbp3d.model.model import Model
 from lbp3d.models.experiments.settings import Settings
-from lbp3d.models.training import Trained, TrainingOptions, Watcher, finetune, train
-from lbp3d.pipeline import AS_SAVED, Reading
+from lbp3d.models.training.api import Trained, TrainingOptions, Watcher, finetune, train
+from lbp3d.readers.options import AS_SAVED, Reading
 from lbp3d.recipe import Recipe
-from lbp3d.store import Store
+from lbp3d.store.reader import Store
 
 
 class Extraction(NamedTuple):

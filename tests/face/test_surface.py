@@ -9,7 +9,7 @@ import pytest
 import lbp3d
 from lbp3d import Face, NoFaceError, Recipe
 from lbp3d.face.expression import with_expression
-from lbp3d.matching import geometry
+from lbp3d.model import geometry
 from lbp3d.readers import scan_files
 from lbp3d.recipe import RECIPES
 

@@ -12,8 +12,9 @@ import numpy as np
 import pytest
 
 from lbp3d import Gallery, Model
-from lbp3d.matching import features, geometry
-from lbp3d.matching.matcher import Matcher
+from lbp3d.model import geometry
+from lbp3d.scoring import features
+from lbp3d.scoring.matcher import Matcher
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 MODEL = FIXTURES / "model-1-faces.h5"
@@ -43,7 +44,7 @@ def test_a_gallery_of_format_1_names_its_people_and_grows(release, faces, tmp_pa
 
 def test_a_model_of_format_1_names_its_own_people(release, faces):
     model = Model.load(MODEL)
-    matcher = Matcher(model, model.classes)
+    matcher = Matcher(model.scoring, model.classes)
     assert {
         name: matcher.identify(features.describe(model, [faces[name]])).identity for name in ANSWERS
     } == ANSWERS

@@ -9,8 +9,8 @@ from store_helpers import contents, make_dataset, run, size_of, start, wait_for
 
 from lbp3d import Store
 from lbp3d.recipe import Recipe
-from lbp3d.store import journal_path
-from lbp3d.store_writer import StoreWriter
+from lbp3d.store.reader import journal_path
+from lbp3d.store.writer import StoreWriter
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and resource limits")
 SCANS = 24

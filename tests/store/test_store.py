@@ -13,8 +13,8 @@ from lbp3d import Store, descriptor_image
 from lbp3d.errors import InputError
 from lbp3d.face.surface import FaceImage
 from lbp3d.recipe import Neighbourhood, Recipe
-from lbp3d.store import journal_path
-from lbp3d.store_writer import StoreWriter
+from lbp3d.store.reader import journal_path
+from lbp3d.store.writer import StoreWriter
 
 RECIPE = Recipe(size=16)
 

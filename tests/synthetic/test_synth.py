@@ -10,7 +10,7 @@ from store_helpers import contents, one_error, run, size_of, start, wait_for
 from lbp3d.cli import synth as synth_command
 from lbp3d.datasets import open_dataset
 from lbp3d.readers import read_scan
-from lbp3d.store import Store, journal_path
+from lbp3d.store.reader import Store, journal_path
 from lbp3d.synthetic import FaceModel, Settings, Simulator
 from lbp3d.synthetic.settings import SENSORS
 

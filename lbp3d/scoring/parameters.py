@@ -1,0 +1,136 @@
+"""What a model knows about scores: how to compare each stream, its weight, and how high strangers reach."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from lbp3d.errors import InputError
+from lbp3d.scoring.features import COLOR, GEOMETRY
+from lbp3d.scoring.geometry import compare
+from lbp3d.scoring.joint_bayesian import JointBayesian
+from lbp3d.scoring.normalization import warped
+
+DEFAULT_FALSE_MATCH_RATE = 0.01
+# Against geometry's 1. On a simulated gallery, networks that knew no other people helped from 0.25 to 0.5.
+_NEW_NETWORKS_WEIGHT = 0.25
+_SAVED = ("weight", "strangers", "warp")
+
+
+@dataclass(frozen=True, eq=False)
+class StreamScoring:
+    """How one stream is scored.
+
+    Attributes:
+        weight: its share of the fused score.
+        warp: quantiles of strangers' raw scores, by which all scores are reshaped.
+        strangers: the mean and spread of strangers' warped scores. None: uncalibrated.
+        joint: a `JointBayesian`, which takes the place of the cosine.
+    """
+
+    weight: float = 1.0
+    strangers: tuple[float, float] | None = None
+    joint: Any = None
+    warp: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    """Fusion and calibration. `Scoring()` is uncalibrated: it knows only what the gallery's people show.
+
+    Attributes:
+        streams: by name. A stream that is not here is uncalibrated, with a weight of 1.
+        correlation: between two depth streams' scores for strangers.
+        tail: (a, b) such that strangers' fused scores exceed a + b·z as often as a normal deviate exceeds z.
+        witness: a stream that must pass the threshold by itself too, because the others cannot be trusted
+            with strangers. Empty for none.
+        color_kind: which colour features the colour stream was calibrated on.
+    """
+
+    streams: dict[str, StreamScoring] = field(default_factory=dict)
+    correlation: float = 1.0
+    tail: tuple[float, float] = (0.0, 1.0)
+    witness: str = ""
+    color_kind: int = 0
+
+    def stream(self, name: str) -> StreamScoring:
+        return self.streams.get(name, StreamScoring())
+
+    def similarity(self, name: str, probes: np.ndarray, enrolled: np.ndarray) -> np.ndarray:
+        """(Q, N) scores of one stream, warped if it is calibrated; higher is more alike."""
+        if probes.shape[1:] != enrolled.shape[1:]:
+            raise InputError(f"the {name} features that were saved are of another size; enrol or train again")
+        probes, enrolled = (np.ascontiguousarray(rows, np.float32) for rows in (probes, enrolled))
+        stream = self.stream(name)
+        if name == GEOMETRY:
+            scores = np.stack([compare(probe, enrolled) for probe in probes])
+        else:
+            scores = probes @ enrolled.T if stream.joint is None else stream.joint.scores(probes, enrolled)
+        return scores if stream.warp is None else warped(scores, stream.warp)
+
+    def threshold(self, false_match_rate: float, comparisons: int = 1) -> float:
+        """The fused score that a stranger reaches at the given rate, in any of so many comparisons."""
+        if not 1e-12 <= false_match_rate < 1:
+            raise InputError(
+                f"a false-match rate of {false_match_rate} is out of range; give 1e-12 to below 1"
+            )
+        return self.tail[0] - self.tail[1] * NormalDist().inv_cdf(false_match_rate / max(comparisons, 1))
+
+    def for_new_networks(self, streams: Iterable[str]) -> "Scoring":
+        """A scoring for networks that were trained with no people held out.
+
+        Such networks take every stranger for one of their classes, so they help to rank, but a name needs the
+        geometry stream's consent. Its calibration, taken from this scoring, owes nothing to their training.
+        """
+        names = list(streams)
+        networks = {name: StreamScoring(_NEW_NETWORKS_WEIGHT / len(names)) for name in names}
+        geometry = replace(self.stream(GEOMETRY), weight=1.0)
+        return Scoring(networks | {GEOMETRY: geometry}, self.correlation, self.tail, witness=GEOMETRY)
+
+    def for_color(self, kind: int) -> "Scoring":
+        """Without the colour stream's calibration, if that was for other features than this kind."""
+        if kind == self.color_kind:
+            return self
+        return replace(self, streams={name: self.streams[name] for name in self.streams if name != COLOR})
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """A flat dict of numeric arrays; `from_arrays` undoes it."""
+        arrays: dict[str, Any] = {"correlation": self.correlation, "tail": self.tail}
+        arrays["color_kind"] = self.color_kind
+        for name, stream in self.streams.items():
+            arrays |= {f"{name}.{key}": getattr(stream, key) for key in _SAVED}
+            arrays[f"{name}.witness"] = 1 if name == self.witness else None
+            if stream.joint is not None:
+                parts = (part.name for part in fields(stream.joint))
+                arrays |= {f"{name}.joint.{part}": getattr(stream.joint, part) for part in parts}
+        return {key: np.asarray(value) for key, value in arrays.items() if value is not None}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Scoring":
+        names = [key.removesuffix(".weight") for key in arrays if key.endswith(".weight")]
+        return cls(
+            {name: _stream_from_arrays(_under(arrays, name)) for name in names},
+            float(arrays["correlation"]),
+            _pair(arrays["tail"]),
+            next((name for name in names if f"{name}.witness" in arrays), ""),
+            int(arrays.get("color_kind", 0)),
+        )
+
+
+def _under(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
+    return {key[len(prefix) + 1 :]: arrays[key] for key in arrays if key.startswith(f"{prefix}.")}
+
+
+def _pair(values: np.ndarray) -> tuple[float, float]:
+    first, second = values.tolist()
+    return first, second
+
+
+def _stream_from_arrays(arrays: Mapping[str, np.ndarray]) -> StreamScoring:
+    joint = None
+    if joint_arrays := _under(arrays, "joint"):
+        joint = JointBayesian(**joint_arrays)
+    strangers = _pair(arrays["strangers"]) if "strangers" in arrays else None
+    return StreamScoring(float(arrays["weight"]), strangers, joint, arrays.get("warp"))

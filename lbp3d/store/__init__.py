@@ -1,0 +1,1 @@
+"""Stores: the images of a dataset in one HDF5 file."""

@@ -1,0 +1,1 @@
+"""What training sees: the corpus, batches, augmentation, sampling and pairs."""

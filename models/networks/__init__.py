@@ -1,0 +1,1 @@
+"""Architectures, losses, the optimiser, and export to ONNX."""

@@ -1,0 +1,2 @@
+from .api import finetune as finetune
+from .api import train as train
