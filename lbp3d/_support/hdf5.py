@@ -169,11 +169,9 @@ class NewFile(h5py.File):
 def create(path: PathLike, kind: str, version: int, *, private: bool = False) -> Iterator[NewFile]:
     """Write a whole file, which takes the place of `path` once the block ends well.
 
-    A full disk raises a plain OSError and leaves `path` as it was.
+    A full disk raises a plain OSError and leaves `path` as it was. `replacing` sets the permissions.
     """
     with replacing(path, private=private) as scratch, _Sink(scratch, "r+") as sink:
-        if not private and Path(path).exists():
-            scratch.chmod(Path(path).stat().st_mode & 0o777 | 0o600)
         with NewFile(sink, path) as file:
             set_texts(file, format=f"lbp3d {kind}")
             file.attrs["version"] = version

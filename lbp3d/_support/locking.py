@@ -1,30 +1,35 @@
 """One writer at a time for a file that is replaced as a whole."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from lbp3d._support.files import PathLike, remove_scratch
+from lbp3d._support.files import PRIVATE, PathLike, copy_permissions, refuse_read_only, remove_scratch
 
 
 @contextmanager
 def sole_writer(
-    path: PathLike, *, private: bool = False, notify: Callable[[str], object] = lambda line: None
+    path: PathLike, *, private: bool = True, notify: Callable[[str], object] = lambda line: None
 ) -> Iterator[None]:
     """Wait for other writers of `path`, and delete the scratch files that killed ones left.
 
     The system frees the lock of a process that is killed. `notify` is told in a line if there is a wait.
     """
+    refuse_read_only(path)
     target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(target.with_name(f".{target.name}.lock"), mode=0o600 if private else 0o644)
+    lock_file = target.with_name(f".{target.name}.lock")
+    lock = FileLock(lock_file, mode=PRIVATE if private else 0o644)
     try:
         held = lock.acquire(blocking=False)
     except Timeout:
         notify(f"{path}: another run is writing it; waiting for that to end")
         held = lock.acquire()
     with held:
+        if target.exists():  # Whoever may change the file must be able to lock it.
+            with suppress(PermissionError):
+                copy_permissions(target, lock_file)
         remove_scratch(target)
         yield

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from lbp3d._support.files import PRIVATE
 from lbp3d.errors import InputError
 
 _SIGNATURE = b"lbp3d journal 1\n"
@@ -24,6 +25,7 @@ class Journal:
         self.path = path
         self._lock = threading.Lock()
         self._end = 0
+        path.touch(PRIVATE)
         self._file = path.open("a+b", buffering=0)
         start = self.read(0, len(_SIGNATURE)).rstrip(b"\0")  # A power cut may leave zeros.
         if not _SIGNATURE.startswith(start):

@@ -186,7 +186,7 @@ class StoreWriter:
             self.saved = {source: scan for source, scan in self.saved.items() if source in self._wanted}
         if not (self._changed and self.saved):
             return
-        with hdf5.create(self.path, KIND, VERSION) as file:
+        with hdf5.create(self.path, KIND, VERSION, private=True) as file:
             write_store(
                 file,
                 self._layout,
