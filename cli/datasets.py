@@ -8,8 +8,8 @@ from lbp3d.datasets import Dataset, open_dataset
 from lbp3d.datasets.folders import NOT_A_SCAN
 
 
-def open_aloud(path: Path) -> Dataset:
-
+def open_with_notes(path: Path) -> Dataset:
+    """Open a dataset, and print its notes and how many files were left out."""
     dataset = open_dataset(path)
     for line in dataset.notes:
         output.note(line)

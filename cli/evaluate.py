@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from lbp3d.cli import output
-from lbp3d.cli.datasets import camera_for, open_aloud
+from lbp3d.cli.datasets import camera_for, open_with_notes
 from lbp3d.cli.options import PATH, aligned_option, jobs_option, json_option, overwrite_option
 from lbp3d.cli.recognition import describer_options, note_missing_color, rate_option
 from lbp3d.datasets import Dataset, Entry
@@ -118,7 +118,7 @@ def command(
 
 
 def _open(path: Path) -> Dataset:
-    dataset = open_aloud(path)
+    dataset = open_with_notes(path)
     if dataset.photos:
         raise InputError(f"{path}: holds photographs with no depth; for LFW use `lbp3d reproduce lfw`")
     return dataset

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from lbp3d.cli import options, output
-from lbp3d.cli.datasets import camera_for, open_aloud
+from lbp3d.cli.datasets import camera_for, open_with_notes
 from lbp3d.errors import InputError
 from lbp3d.extraction import Summary, extract
 from lbp3d.readers.options import Reading
@@ -47,7 +47,7 @@ def command(
     """
     if aligned and expressions:
         raise click.UsageError("--expressions needs whole scans, so it does not go with --aligned")
-    found = open_aloud(dataset)
+    found = open_with_notes(dataset)
     entries = found.entries
     if found.photos and not aligned:
         if rotate or expressions:

@@ -15,6 +15,10 @@ _MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
 _ARRANGE = "arrange scans as FOLDER/<person>/<scan files>, or list them in a CSV manifest"
 
 
+class NoScansError(InputError):
+    """A folder in which no scan lies in a person's folder."""
+
+
 def is_dataset(path: Path) -> bool:
     """Whether a path is a folder, or is named as a manifest is."""
     return path.is_dir() or path.suffix.lower() in _MANIFEST_SUFFIXES
@@ -42,7 +46,7 @@ def open_dataset(path: PathLike) -> Dataset:
     if not dataset.entries:
         telling = next((file for file in dataset.skipped if file.reason != NOT_A_SCAN), None)
         cause = f" that can be used ({telling.path.name}: {telling.reason})" if telling else ""
-        raise InputError(f"{root}: holds no scans{cause}; {_ARRANGE}")
+        raise NoScansError(f"{root}: holds no scans{cause}; {_ARRANGE}")
     return dataset
 
 

@@ -19,6 +19,7 @@ class Contents:
 
     Attributes:
         depth: (H, W), or a picture of bytes, which `read_scan` refuses.
+        headerless: the bytes of a frame that does not record its size. See `formats.raw.frame_of`.
         unit: millimetres a count, where the format fixes it.
         camera: the intrinsics, where the format fixes them.
         nose: the nose tip, as a point beside `points` or as the column and row in `depth`.
@@ -31,6 +32,7 @@ class Contents:
     unit: float | None = None
     camera: Camera | None = None
     nose: np.ndarray | None = None
+    headerless: bytes | None = None
 
 
 class Beside(NamedTuple):

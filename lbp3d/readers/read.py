@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from lbp3d._support.files import PathLike
 from lbp3d.errors import InputError
 from lbp3d.limits import MAX_PIXELS, MAX_POINTS, MAX_SCAN_BYTES, MAX_TRIANGLES
+from lbp3d.readers.arrays import from_array
 from lbp3d.readers.cameras import CameraLike, camera_file, intrinsics_for
 from lbp3d.readers.color import companion, fitted
 from lbp3d.readers.contents import Contents, Unusable, check_file, check_limit, damaged, decoding, reading
 from lbp3d.readers.intrinsics import Intrinsics
-from lbp3d.readers.npy import from_array
 from lbp3d.readers.registry import beside, reader_for
 from lbp3d.readers.text import first_file
 from lbp3d.readers.units import check_depth_scale, cloud_units, extent_of, frame_units

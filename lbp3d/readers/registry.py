@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from lbp3d.readers.color import color_places, read_color
 from lbp3d.readers.contents import Beside, Contents, Unusable
@@ -13,7 +14,7 @@ NAMES = {
     "eurecom": re.compile(r".*/depth_\d{4}_s\d_[a-z]+\.(txt|obj)"),
     "texas": re.compile(r".*/(\w+_)?\d{4}_\d{3}_\d+_range\.png"),
     "biwi": re.compile(r".*_depth\.bin"),
-    "realsense": re.compile(r".*_depth\.raw"),
+    "raw": re.compile(r".*_depth\.raw"),
     "lock3dface": re.compile(r"\d+_kinect_[a-z]+_\d+depth/\d+\.png"),
 }
 EXTENSIONS = {
@@ -53,9 +54,14 @@ def format_of(path: Path) -> str | None:
     return next((module for extension, module in EXTENSIONS.items() if name.endswith(extension)), None)
 
 
+def _module(name: str) -> ModuleType:
+    is_published = name in (*NAMES, "frgc", "bosphorus") and name != "raw"
+    return import_module(f"lbp3d.readers.{'published' if is_published else 'formats'}.{name}")
+
+
 def reader_for(path: Path) -> Callable[[Path, bool], Contents]:
     if module := format_of(path):
-        return import_module(f"lbp3d.readers.{module}").read
+        return _module(module).read
     if path.suffix.lower() in PICTURES:
         return lambda path, color: Contents(depth=read_color(path))
     raise Unusable(f"is not a known kind of scan; use one of {' '.join(EXTENSIONS)}")
@@ -65,5 +71,5 @@ def beside(path: Path) -> Beside:
     """The formats that come with other files have a `beside` of their own."""
     module = format_of(path)
     if module in (*NAMES, "frgc", "bosphorus"):
-        return import_module(f"lbp3d.readers.{module}").beside(path)
+        return _module(module).beside(path)
     return Beside(color_places(path))

@@ -10,8 +10,8 @@ from lbp3d._support.files import PathLike
 from lbp3d._support.parallel import ordered_map
 from lbp3d.errors import InputError
 from lbp3d.limits import MAX_SCAN_BYTES
-from lbp3d.readers import obj
 from lbp3d.readers.contents import Unusable, check_file, reading
+from lbp3d.readers.formats import obj
 from lbp3d.readers.text import read_text
 from lbp3d.synthetic.morphable import FIRST_EYE_VERTEX, FaceModel
 

@@ -15,7 +15,8 @@ CAPPED = """
 import resource, sys
 import pypcd4, tifffile
 from lbp3d import InputError, read_scan
-from lbp3d.readers import biwi, numbers
+from lbp3d.readers.formats import numbers
+from lbp3d.readers.published import biwi
 numbers.parse_rows(b"1")
 with open("/proc/self/statm") as file:
     used = int(file.read().split()[0]) * resource.getpagesize()

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lbp3d import read_scan
-from lbp3d.readers.numbers import WORD, parse_rows
+from lbp3d.readers.formats.numbers import WORD, parse_rows
 
 POINTS = np.array([[-70.5, 90.25, -700], [70, -90.5, -710.75], [1.5, 2, -650.5]] * 4)
 PLAIN = "".join(f"{x:g} {y:g} {z:g}\n" for x, y, z in POINTS)

@@ -4,8 +4,8 @@ import numpy as np
 
 from lbp3d._support.jit import kernel
 from lbp3d.readers.contents import check_promise
-from lbp3d.readers.ply_header import Element
-from lbp3d.readers.polygons import fans
+from lbp3d.readers.formats.ply_header import Element
+from lbp3d.readers.formats.polygons import fans
 
 
 def walk(body: memoryview, elements: list[Element], big_endian: bool) -> tuple[list[int], np.ndarray]:

@@ -8,7 +8,7 @@ import numpy as np
 from lbp3d.limits import MAX_POINTS
 from lbp3d.readers.color import first_color, sampled
 from lbp3d.readers.contents import Beside, Contents, check_limit, check_promise, damaged, decoding
-from lbp3d.readers.landmarks import labelled_landmark
+from lbp3d.readers.published.landmarks import labelled_landmark
 
 _HEADER = struct.Struct("<HHdH")
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from lbp3d.geometry.camera import Camera
-from lbp3d.readers import table
 from lbp3d.readers.color import first_color
 from lbp3d.readers.contents import Beside, Contents, check_promise, damaged
-from lbp3d.readers.landmarks import numbered_landmark
-from lbp3d.readers.numbers import parse_rows
+from lbp3d.readers.formats import table
+from lbp3d.readers.formats.numbers import parse_rows
+from lbp3d.readers.published.landmarks import numbered_landmark
 from lbp3d.readers.text import read_text
 
 _FRAME = Camera(575.816, 575.816, 320.0, 240.0)

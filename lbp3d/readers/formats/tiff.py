@@ -6,8 +6,8 @@ from pathlib import Path
 import tifffile
 
 from lbp3d.limits import MAX_PIXELS
+from lbp3d.readers.arrays import from_array
 from lbp3d.readers.contents import Contents, Unusable, check_limit, check_promise, decoding
-from lbp3d.readers.npy import from_array
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # Our own one line names the damage.
 
@@ -26,7 +26,7 @@ def read(path: Path, color: bool) -> Contents:
             return from_array(page.asarray())
         from PIL.TiffImagePlugin import TiffImageFile
 
-        from lbp3d.readers.png import depth_of
+        from lbp3d.readers.formats.png import depth_of
 
         with TiffImageFile(path) as image:
             check_limit(image.width * image.height, MAX_PIXELS, "pixels")

@@ -21,7 +21,7 @@ def read(path: Path, color: bool) -> Contents:
         sample = np.dtype(">u2" if largest > 255 else "u1")
         values = np.frombuffer(data, sample, (len(data) - header.end()) // sample.itemsize, header.end())
     else:
-        from lbp3d.readers.numbers import parse_rows
+        from lbp3d.readers.formats.numbers import parse_rows
 
         values = parse_rows(data, start=header.end()).stream()
         values = values if largest > 255 else values.astype(np.uint8)

@@ -11,9 +11,9 @@ from lbp3d.geometry.rotation import pose_matrix, transformed
 from lbp3d.limits import MAX_POINTS, MAX_TRIANGLES, MAX_VRML_WORDS
 from lbp3d.readers.color import in_folder, read_color, sampled
 from lbp3d.readers.contents import Contents, check_limit, damaged, decoding
-from lbp3d.readers.polygons import fans
+from lbp3d.readers.formats.polygons import fans
+from lbp3d.readers.formats.vrml_nodes import Node, parse, too_many_words
 from lbp3d.readers.text import read_text
-from lbp3d.readers.vrml_nodes import Node, parse, too_many_words
 
 # The part that each kind of node plays, under its names in versions 1 and 2.
 _ROLES = {

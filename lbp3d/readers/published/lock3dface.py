@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from lbp3d.readers import png
 from lbp3d.readers.contents import Beside, Contents
-from lbp3d.readers.landmarks import numbered_landmark
+from lbp3d.readers.formats import png
+from lbp3d.readers.published.landmarks import numbered_landmark
 
 _NOSE = 2
 

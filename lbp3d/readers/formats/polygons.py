@@ -5,7 +5,7 @@ import numpy as np
 from lbp3d._support.jit import kernel
 from lbp3d.limits import MAX_TRIANGLES
 from lbp3d.readers.contents import check_limit
-from lbp3d.readers.numbers import Rows
+from lbp3d.readers.formats.numbers import Rows
 
 _NO_VERTEX = 2**30  # Stands for a corner that is no index, to be refused with the others out of range.
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lbp3d.limits import MAX_VRML_WORDS
 from lbp3d.readers.contents import Unusable, damaged
-from lbp3d.readers.numbers import parse_rows
+from lbp3d.readers.formats.numbers import parse_rows
 
 _GAP = rb"(?:[\s,]|#[^\r\n]*+)*+"
 _TOKEN = re.compile(

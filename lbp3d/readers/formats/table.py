@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from lbp3d.readers.arrays import WIDEST_POINT_LIST
 from lbp3d.readers.contents import Contents, Unusable, check_promise, damaged
-from lbp3d.readers.endings import check_ending
-from lbp3d.readers.npy import WIDEST_POINT_LIST
-from lbp3d.readers.numbers import WORD, Rows, parse_rows
+from lbp3d.readers.formats.endings import check_ending
+from lbp3d.readers.formats.numbers import WORD, Rows, parse_rows
 from lbp3d.readers.text import read_text
 
 _SAMPLE_BYTES = 4096

@@ -10,7 +10,7 @@ from numpy.lib.recfunctions import structured_to_unstructured
 
 from lbp3d.limits import MAX_EXPANDED_BYTES, MAX_POINTS
 from lbp3d.readers.contents import Contents, check_limit, check_promise, damaged, decoding
-from lbp3d.readers.endings import check_ending
+from lbp3d.readers.formats.endings import check_ending
 from lbp3d.readers.text import read_text
 
 _LONGEST_HEADER = 2**14
@@ -48,7 +48,7 @@ def read(path: Path, color: bool) -> Contents:
 
 
 def _from_text(data: bytes, start: int, columns: list[int], size: int) -> np.ndarray:
-    from lbp3d.readers.numbers import parse_rows
+    from lbp3d.readers.formats.numbers import parse_rows
 
     rows = parse_rows(data, start=start)
     check_promise(size, len(rows.firsts), "points")

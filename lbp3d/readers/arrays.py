@@ -1,20 +1,11 @@
 """NumPy arrays, saved or in memory."""
 
-from pathlib import Path
-
 import numpy as np
 
 from lbp3d.limits import MAX_PIXELS
-from lbp3d.readers.contents import Contents, Unusable, check_limit, decoding
+from lbp3d.readers.contents import Contents, Unusable, check_limit
 
 WIDEST_POINT_LIST = 24  # A table with more columns is a depth frame.
-
-
-def read(path: Path, color: bool) -> Contents:
-    with decoding("NumPy array"):
-        # Mapping checks the header against the file's size, and cannot unpickle.
-        array = np.lib.format.open_memmap(path, "r")
-    return from_array(np.asarray(array))
 
 
 def from_array(array: np.ndarray) -> Contents:

@@ -8,7 +8,7 @@ import numpy as np
 from lbp3d.limits import MAX_PIXELS
 from lbp3d.readers.color import first_color, fitted
 from lbp3d.readers.contents import Beside, Contents, check_limit, check_promise, damaged
-from lbp3d.readers.numbers import parse_rows
+from lbp3d.readers.formats.numbers import parse_rows
 from lbp3d.readers.text import read_text
 
 _HEADER = re.compile(rb"\b(\d{1,9})\s+rows\s+(\d{1,9})\s+columns\s+pixels[^\r\n]*", re.IGNORECASE)

@@ -18,7 +18,7 @@ def read(path: Path, color: bool) -> Contents:
     held = max(len(data) - _HEADER_BYTES, 0) // _FACET.itemsize
     # Binary files may open with "solid" too, but text where the count belongs makes a vast number.
     if held < promised and b"facet" in (text := read_text(path))[:1024].lower():
-        from lbp3d.readers.numbers import parse_rows
+        from lbp3d.readers.formats.numbers import parse_rows
 
         text = text.lower()
         corners = parse_rows(text, keywords=(b"vertex",)).columns([0, 1, 2])

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from lbp3d.readers import mesh
 from lbp3d.readers.contents import Contents
-from lbp3d.readers.endings import check_ending
-from lbp3d.readers.numbers import parse_rows
-from lbp3d.readers.polygons import fans
+from lbp3d.readers.formats import mesh
+from lbp3d.readers.formats.endings import check_ending
+from lbp3d.readers.formats.numbers import parse_rows
+from lbp3d.readers.formats.polygons import fans
 from lbp3d.readers.text import read_text
 
 

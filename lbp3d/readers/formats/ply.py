@@ -8,10 +8,10 @@ import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
 from lbp3d.limits import MAX_POINTS, MAX_TRIANGLES
-from lbp3d.readers import mesh
 from lbp3d.readers.contents import Contents, check_limit, check_promise, damaged, decoding
-from lbp3d.readers.endings import check_ending
-from lbp3d.readers.ply_header import Element, elements_of
+from lbp3d.readers.formats import mesh
+from lbp3d.readers.formats.endings import check_ending
+from lbp3d.readers.formats.ply_header import Element, elements_of
 from lbp3d.readers.text import read_text
 
 ByteOrder = Literal["<", ">"]
@@ -74,8 +74,8 @@ def _columns(vertices: Element, color: bool) -> tuple[list[int], list[int]]:
 
 
 def _from_text(data: bytes, start: int, elements: list[Element], color: bool) -> Contents:
-    from lbp3d.readers.numbers import parse_rows
-    from lbp3d.readers.polygons import counted_fans
+    from lbp3d.readers.formats.numbers import parse_rows
+    from lbp3d.readers.formats.polygons import counted_fans
 
     rows, contents, first = parse_rows(data, start=start), Contents(), 0
     check_promise(sum(element.records for element in elements), len(rows.firsts), "vertices and faces")
@@ -107,7 +107,7 @@ def _layout(body: memoryview, elements: list[Element], order: ByteOrder) -> tupl
     for element in elements:
         if element.lists:
             if (found := _only_triangles(body[starts[-1] :], element, order)) is None:
-                from lbp3d.readers.ply_lists import walk
+                from lbp3d.readers.formats.ply_lists import walk
 
                 return walk(body, elements, order == ">")
             triangles = found

@@ -8,7 +8,7 @@ from PIL.PngImagePlugin import PngImageFile
 from lbp3d.limits import MAX_PIXELS
 from lbp3d.readers.color import first_color, fitted
 from lbp3d.readers.contents import Beside, Contents, check_limit, decoding
-from lbp3d.readers.landmarks import numbered_landmark
+from lbp3d.readers.published.landmarks import numbered_landmark
 
 _MM_A_STEP = 0.32  # of a pixel and of a grey level alike
 _NOSE = 18

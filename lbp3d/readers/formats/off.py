@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from lbp3d.readers.contents import Contents, check_promise, damaged
-from lbp3d.readers.numbers import parse_rows
-from lbp3d.readers.polygons import counted_fans
+from lbp3d.readers.formats.numbers import parse_rows
+from lbp3d.readers.formats.polygons import counted_fans
 from lbp3d.readers.text import read_text
 
 _GAP = rb"(?:\s|#[^\r\n]*+)*+"

@@ -5,8 +5,8 @@ import struct
 from pathlib import Path
 
 from lbp3d.limits import MAX_NUMBERS
-from lbp3d.readers import mesh
 from lbp3d.readers.contents import Contents, Unusable, check_limit, check_promise, damaged, decoding
+from lbp3d.readers.formats import mesh
 
 
 def read(path: Path, color: bool) -> Contents:

@@ -1,0 +1,1 @@
+"""One module for each general file format. Each has `read(path, color) -> Contents`."""
