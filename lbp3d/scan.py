@@ -1,10 +1,19 @@
 """What every reader returns."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
+from lbp3d.errors import InputError
 from lbp3d.geometry.camera import Camera
+
+
+class RawFrame(NamedTuple):
+    """The camera, with its lens, and the (H, W) of a frame as it was before it was undistorted."""
+
+    camera: Camera
+    shape: tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,13 +24,14 @@ class Scan:
 
     Attributes:
         depth: (H, W) distance along the optical axis, for a frame.
-        camera: the frame's intrinsics.
+        camera: the frame's intrinsics. `read_scan` undistorts frames, so its cameras are pinholes.
         points: (N, 3), for a cloud or a mesh. Files do not say which way is up, so any axes will do.
         triangles: (T, 3) int32 indices into `points`, for a mesh.
         color: uint8 RGB; (H, W, 3) registered to `depth`, or (N, 3) beside `points`.
         landmarks: named (x, y, z) positions. The face finder starts from "nose".
         other_scales: where the file records no unit, the factors by which its lengths might be off.
         source: the name that messages use.
+        raw: what the frame was before `read_scan` undistorted it, if it did.
     """
 
     depth: np.ndarray | None = None
@@ -32,3 +42,43 @@ class Scan:
     landmarks: dict[str, np.ndarray] = field(default_factory=dict)
     other_scales: tuple[float, ...] = ()
     source: str = "the scan"
+    raw: RawFrame | None = None
+
+    def __post_init__(self) -> None:
+        if (self.depth is None) == (self.points is None):
+            raise InputError("a Scan needs either depth and camera, or points; read_scan makes one")
+        if self.depth is not None:
+            shape = _checked_shape("depth", self.depth, ("H", "W"))
+            if not isinstance(self.camera, Camera):
+                raise InputError(
+                    f"a Scan's camera must be a Camera, not {type(self.camera).__name__}; "
+                    "read_scan(depth, camera=...) also takes a name, a file or numbers"
+                )
+        else:
+            shape = _checked_shape("points", self.points, ("N", 3))[:1]
+        if self.triangles is not None:
+            _checked_shape("triangles", self.triangles, ("T", 3))
+        if self.color is not None:
+            _checked_shape("color", self.color, (*shape, 3))
+
+    def pixels_of(self, points: np.ndarray) -> np.ndarray:
+        """The (N, 2) column and row of (N, 3) points in the frame as the camera gave it, within its edges."""
+        assert self.depth is not None and self.camera is not None
+        camera, shape = self.raw or (self.camera, self.depth.shape)
+        return np.clip(camera.project(points)[:, :2], 0, shape[::-1])
+
+
+def _checked_shape(name: str, array: object, wanted: tuple[int | str, ...]) -> tuple[int, ...]:
+    """A letter in `wanted` stands for any length."""
+    if not isinstance(array, np.ndarray):
+        found = type(array).__name__
+    elif array.dtype.kind not in "iuf":
+        found = f"{array.dtype.name} values"
+    elif array.ndim != len(wanted) or any(
+        isinstance(side, int) and side != length for side, length in zip(wanted, array.shape, strict=True)
+    ):
+        found = f"shape {array.shape}"
+    else:
+        return array.shape
+    sides = ", ".join(map(str, wanted))
+    raise InputError(f"a Scan's {name} must be a NumPy array of numbers with shape ({sides}), not {found}")

@@ -62,7 +62,7 @@ def intrinsics_for(width: int, height: int, given: CameraLike | None, scan: Path
     sizes = " or ".join("{}×{}".format(*mode.size) for mode in modes if mode.size)
     remedy = "give the intrinsics of this size with --camera fx,fy,cx,cy"
     if resized := modes[0].resized(width, height):
-        numbers = ",".join(f"{value:.6g}" for value in vars(resized.camera).values())
+        numbers = ",".join(f"{value:.6g}" for value in resized.camera.intrinsics)
         remedy = f"if the frame was resized, not cropped, pass --camera {numbers}"
     raise Unusable(f"is {width}×{height}, but {given} is for {sizes}; {remedy}")
 
@@ -92,7 +92,8 @@ def _file_above(scan: Path) -> Path | None:
 
 def _modes(given: CameraLike) -> list[Intrinsics]:
     if isinstance(given, Camera):
-        return [Intrinsics(checked(list(vars(given).values())))]
+        checked(list(given.intrinsics))
+        return [Intrinsics(given)]
     if not isinstance(given, str | os.PathLike):
         return [Intrinsics.from_numbers(given)]
     text = os.fspath(given)

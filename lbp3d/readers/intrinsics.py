@@ -40,8 +40,10 @@ class Intrinsics(NamedTuple):
         """The same view at another size, if the shapes agree."""
         if not self.size or abs(self.size[0] * height / self.size[1] - width) > 1:
             return None
-        scale, (fx, fy, cx, cy) = width / self.size[0], vars(self.camera).values()
-        camera = Camera(fx * scale, fy * scale, (cx + 0.5) * scale - 0.5, (cy + 0.5) * scale - 0.5)
+        scale, (fx, fy, cx, cy) = width / self.size[0], self.camera.intrinsics
+        camera = Camera(
+            fx * scale, fy * scale, (cx + 0.5) * scale - 0.5, (cy + 0.5) * scale - 0.5, self.camera.distortion
+        )
         return self._replace(camera=camera, size=(width, height))
 
 

@@ -15,6 +15,7 @@ from lbp3d.readers.cameras import CameraLike, camera_file, intrinsics_for
 from lbp3d.readers.color import companion, fitted
 from lbp3d.readers.contents import Contents, Unusable, check_file, check_limit, damaged, decoding, reading
 from lbp3d.readers.intrinsics import Intrinsics
+from lbp3d.readers.lenses import undistorted
 from lbp3d.readers.registry import beside, reader_for
 from lbp3d.readers.text import first_file
 from lbp3d.readers.units import check_depth_scale, cloud_units, extent_of, frame_units
@@ -44,7 +45,7 @@ def read_scan(
         InputError: naming the file, the cause and the remedy.
     """
     if isinstance(source, Scan):
-        return source
+        return undistorted(source)
     if depth_scale is not None and not 0 < depth_scale < math.inf:
         raise InputError(f"--depth-scale is {depth_scale}; give millimetres a count, such as 1 or 0.25")
     path = Path(source) if isinstance(source, str | os.PathLike) else None
@@ -59,7 +60,7 @@ def read_scan(
             with decoding("array"):
                 contents = from_array(np.ma.filled(np.asanyarray(source), 0))
         if contents.depth is not None:
-            return _frame(contents, contents.depth, name, depth_scale, camera, path)
+            return undistorted(_frame(contents, contents.depth, name, depth_scale, camera, path))
         assert contents.points is not None
         return _cloud(contents, contents.points, name, depth_scale)
 
@@ -93,9 +94,10 @@ def _frame(
     own = contents.camera if given is None else None
     camera, _, _, usual = Intrinsics(own) if own else intrinsics_for(width, height, given, path)
     depth = counts.astype(np.float32, order="C")
-    depth[(depth <= 0) | (depth == _SATURATED) | (depth >= _PLACEHOLDER)] = np.nan
-    if scale and len(seen := depth[np.isfinite(depth)]):
-        check_depth_scale(scale, float(np.median(seen[:: 1 + len(seen) // 999])))
+    np.putmask(depth, (depth <= 0) | (depth == _SATURATED) | (depth >= _PLACEHOLDER), np.nan)
+    sample = depth.ravel()[:: 1 + depth.size // 997]
+    if scale and len(seen := sample[np.isfinite(sample)]):
+        check_depth_scale(scale, float(np.median(seen)))
     unit, *others = [known] if (known := scale or contents.unit) else frame_units(depth, camera, usual)
     if unit != 1:
         depth *= np.float32(unit)
