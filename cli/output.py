@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import click
 
-from lbp3d._support.jit import on_compiling
+from lbp3d._support.jit import when_compiling
 
 Item = TypeVar("Item")
 
@@ -60,8 +60,7 @@ def announce_compiling() -> None:
     def announce() -> None:
         note("Compiling kernels for this machine. They are kept, so later runs start at once.")
 
-    on_compiling.append(announce)
-    click.get_current_context().call_on_close(lambda: on_compiling.remove(announce))
+    click.get_current_context().with_resource(when_compiling(announce))
 
 
 def _plain(value: Any) -> Any:
