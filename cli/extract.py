@@ -10,7 +10,7 @@ from lbp3d.cli.datasets import camera_for, open_with_notes
 from lbp3d.errors import InputError
 from lbp3d.extraction import Summary, extract
 from lbp3d.readers.options import Reading
-from lbp3d.recipe import RECIPES
+from lbp3d.recipe import load_recipe
 
 
 @click.command()
@@ -64,7 +64,7 @@ def command(
         summary = extract(
             entries,
             store,
-            replace(RECIPES[recipe_name], aligned=aligned),
+            replace(load_recipe(recipe_name), aligned=aligned),
             reading,
             rotate=rotate,
             expressions=expressions,
@@ -78,11 +78,11 @@ def command(
         failures = [{"scan": path, "error": str(error)} for path, error in summary.failures.items()]
         output.json_line({"store": store, **vars(summary), "failed": len(failures), "failures": failures})
     else:
-        _print(store, summary)
+        _print_summary(store, summary)
     output.finish(summary.failures)
 
 
-def _print(store: Path, summary: Summary) -> None:
+def _print_summary(store: Path, summary: Summary) -> None:
     if not summary.scans:
         output.say(f"{store}: not written, since no scan could be used")
         return

@@ -1,8 +1,12 @@
 """What each stream's network is fed. Training and inference both come through `network_input`."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from lbp3d._support.jit import kernel
+from lbp3d._support.plugins import import_object
 from lbp3d.color.lighting import normalize_lighting
 from lbp3d.descriptors.codes import descriptor_codes, neighbourhood_of
 from lbp3d.errors import InputError
@@ -12,6 +16,10 @@ from lbp3d.recipe import Recipe
 
 DEPTH_STREAMS = ("3dlbp", "sigmoid", "depth")
 STREAMS = (*DEPTH_STREAMS, "color")
+_RESERVED_NAMES = (*STREAMS, "geometry", "fused")
+
+# From a FaceImage of (N, S, S) stacks to a network's input, (N, S, S, C).
+Descriptor = Callable[[FaceImage, Recipe], np.ndarray]
 
 # People differ from the mean face by a few millimetres, and turned views by a few centimetres.
 _RESIDUAL_MM = 8.0
@@ -22,6 +30,41 @@ _ZERO_LEVEL = 16  # As a byte, so that no level is negative.
 _EACH_BYTE = np.uint64(0x0101010101010101)
 
 
+def takes_raw_input(architecture: str) -> bool:
+    """The papers' networks take planes as intensities; the others take them decoded."""
+    return architecture in ("paper", "paper-1conv", "paper-2conv", "deep")
+
+
+def register_descriptor(descriptor: Descriptor | str) -> str:
+    """Let this process train and run a stream with your own descriptor. Returns the stream's name.
+
+    Args:
+        descriptor: a function, or its `module:name`. Its own name becomes that of the stream.
+    """
+    function = import_object(descriptor) if isinstance(descriptor, str) else descriptor
+    name = getattr(function, "__name__", "")
+    if not is_stream_name(name) or name in _RESERVED_NAMES:
+        raise InputError(
+            f"{name or function!r} cannot name a stream; pass a function that is made with `def`, "
+            f"and is called none of {', '.join(_RESERVED_NAMES)}"
+        )
+    _DESCRIPTORS[name] = partial(_checked, function)
+    return name
+
+
+def is_stream_name(name: str) -> bool:
+    return name in STREAMS or name.isidentifier()
+
+
+def check_stream(stream: str, source: str = "stream") -> None:
+    """Raise InputError unless the stream's descriptor is ours, or has been registered."""
+    if stream not in _DESCRIPTORS:
+        raise InputError(
+            f"{source}: needs the descriptor {stream!r}, which is none of {', '.join(_DESCRIPTORS)}; "
+            f"pass --descriptor MODULE:{stream}, or call register_descriptor"
+        )
+
+
 def network_input(stream: str, images: FaceImage, recipe: Recipe, *, raw: bool = False) -> np.ndarray:
     """Turn a FaceImage of (N, S, S) stacks into (N, S, S, C) float32 of about unit size, 0 where missing.
 
@@ -30,37 +73,58 @@ def network_input(stream: str, images: FaceImage, recipe: Recipe, *, raw: bool =
     | 3dlbp, sigmoid | a signed level for each neighbour, and the mask | the four planes, from 0 to 1 |
     | depth | the difference from the mean face, and the mask | depth about its own mean |
     | color | RGB normalised for lighting | the same |
+    | a registered descriptor | what it returns | the same |
 
     The mask is 1 where the sensor measured.
     """
-    if stream not in STREAMS:
-        raise InputError(f"stream: got {stream!r}; choose from {', '.join(STREAMS)}")
-    if stream == "color":
-        if images.color is None:
-            raise InputError("the colour stream got faces with no colour; read them with --color")
-        return normalize_lighting(images.color)
-    depth = np.ascontiguousarray(images.depth, np.float32)
-    measured = np.ascontiguousarray(images.measured, bool).reshape(-1)
-    if stream == "depth":
-        inputs = _depth_input(depth, measured, recipe, raw)
-        return inputs[..., :1].copy() if raw else inputs
-    codes, points = descriptor_codes(stream, depth, recipe), neighbourhood_of(stream, recipe).points
-    if raw:
-        return np.multiply(codes, 1 / (2**points - 1), dtype=np.float32)
-    return _levels(codes, depth, measured, points, stream == "sigmoid")
+    check_stream(stream)
+    descriptor = _RAW_DESCRIPTORS[stream] if raw and stream in _RAW_DESCRIPTORS else _DESCRIPTORS[stream]
+    depth, measured = np.ascontiguousarray(images.depth, np.float32), np.asarray(images.measured, bool)
+    return descriptor(images._replace(depth=depth, measured=measured), recipe)
 
 
-def _depth_input(depth: np.ndarray, measured: np.ndarray, recipe: Recipe, raw: bool) -> np.ndarray:
-    # Images that came aligned are not in the mean face's frame.
-    if raw or recipe.aligned:
-        present = np.isfinite(depth)
-        total = np.where(present, depth, 0).sum(axis=(-2, -1), keepdims=True)
-        reference = total / np.maximum(present.sum(axis=(-2, -1), keepdims=True), 1).astype(np.float32)
-        unit = _RELIEF_MM
-    else:
-        reference, unit = mean_depth(recipe), _RESIDUAL_MM
-    inputs = np.empty((*depth.shape, 2), np.float32)
-    _scale((depth - reference).reshape(-1), measured, np.float32(1 / unit), inputs.reshape(-1))
+def _checked(descriptor: Descriptor, images: FaceImage, recipe: Recipe) -> np.ndarray:
+    """A user's descriptor gets copies, which it may change. It may leave NaN where depth is missing."""
+    copies = FaceImage(images.depth.copy(), images.measured.copy())
+    inputs = np.asarray(descriptor(copies, recipe), np.float32)
+    if inputs.shape[:-1] != images.depth.shape:
+        raise InputError(
+            f"the descriptor {descriptor.__name__} returned the shape {inputs.shape} for images of shape "
+            f"{images.depth.shape}; return that shape and a last axis of channels"
+        )
+    return np.nan_to_num(inputs, posinf=0, neginf=0)
+
+
+def _color(images: FaceImage, recipe: Recipe) -> np.ndarray:
+    if images.color is None:
+        raise InputError("the colour stream got faces with no colour; read them with --color")
+    return normalize_lighting(images.color)
+
+
+def _planes(method: str, images: FaceImage, recipe: Recipe) -> np.ndarray:
+    highest = 2 ** neighbourhood_of(method, recipe).points - 1
+    return np.multiply(descriptor_codes(method, images.depth, recipe), 1 / highest, dtype=np.float32)
+
+
+def _residual_depth(images: FaceImage, recipe: Recipe) -> np.ndarray:
+    if recipe.aligned:  # Such images are not in the mean face's frame.
+        return _scaled_depth(images, _own_mean(images.depth), _RELIEF_MM)
+    return _scaled_depth(images, mean_depth(recipe), _RESIDUAL_MM)
+
+
+def _centred_depth(images: FaceImage, recipe: Recipe) -> np.ndarray:
+    return _scaled_depth(images, _own_mean(images.depth), _RELIEF_MM)[..., :1].copy()
+
+
+def _own_mean(depth: np.ndarray) -> np.ndarray:
+    present = np.isfinite(depth)
+    total = np.where(present, depth, 0).sum(axis=(-2, -1), keepdims=True)
+    return total / np.maximum(present.sum(axis=(-2, -1), keepdims=True), 1).astype(np.float32)
+
+
+def _scaled_depth(images: FaceImage, reference: np.ndarray, unit: float) -> np.ndarray:
+    inputs = np.empty((*images.depth.shape, 2), np.float32)
+    _scale((images.depth - reference).ravel(), images.measured.ravel(), np.float32(1 / unit), inputs.ravel())
     return inputs
 
 
@@ -74,10 +138,10 @@ def _scale(residuals: np.ndarray, measured: np.ndarray, factor: np.float32, inpu
         inputs[2 * pixel + 1] = present & measured[pixel]
 
 
-def _levels(
-    codes: np.ndarray, depth: np.ndarray, measured: np.ndarray, points: int, sigmoid: bool
-) -> np.ndarray:
-    """Each level is first a byte, so that one 64-bit word decodes eight neighbours at once."""
+def _levels(method: str, images: FaceImage, recipe: Recipe) -> np.ndarray:
+    """Decode the planes. Each level is first a byte, so that one 64-bit word decodes eight neighbours."""
+    depth, measured, points = images.depth, images.measured.ravel(), neighbourhood_of(method, recipe).points
+    codes, sigmoid = descriptor_codes(method, depth, recipe), method == "sigmoid"
     inputs = np.empty((*depth.shape, points + 1), np.float32)
     # A pixel's last word may reach into the next pixel, so the first words are written last.
     levels = np.empty(inputs.size + 8, np.uint8)
@@ -131,3 +195,16 @@ def _widen(levels: np.ndarray, inputs: np.ndarray) -> None:
         inputs[place] = (np.float32(levels[place]) - np.float32(_ZERO_LEVEL)) * np.float32(
             1 / _HALF_LEVELS_IN_ONE
         )
+
+
+_DESCRIPTORS: dict[str, Descriptor] = {
+    "3dlbp": partial(_levels, "3dlbp"),
+    "sigmoid": partial(_levels, "sigmoid"),
+    "depth": _residual_depth,
+    "color": _color,
+}
+_RAW_DESCRIPTORS: dict[str, Descriptor] = {
+    "3dlbp": partial(_planes, "3dlbp"),
+    "sigmoid": partial(_planes, "sigmoid"),
+    "depth": _centred_depth,
+}

@@ -8,7 +8,7 @@ from lbp3d.descriptors.codes import descriptor_codes
 from lbp3d.face.surface import FaceImage
 from lbp3d.face.template import mean_depth
 from lbp3d.recipe import Neighbourhood
-from lbp3d.streams import STREAMS, network_input
+from lbp3d.streams import STREAMS, network_input, register_descriptor
 
 RECIPE = Recipe(lbp=Neighbourhood(), sigmoid=Neighbourhood())
 
@@ -83,7 +83,30 @@ def test_aligned_depth_ignores_distance(images):
 
 
 def test_unknown_streams_and_missing_colour_are_refused(images):
-    with pytest.raises(InputError, match="choose from"):
+    with pytest.raises(InputError, match="--descriptor MODULE:infrared"):
         network_input("infrared", images, RECIPE)
     with pytest.raises(InputError, match="--color"):
         network_input("color", images._replace(color=None), RECIPE)
+
+
+def test_a_registered_descriptor_gets_copies_and_may_leave_nan(images):
+    def doubled(images, recipe):
+        images.depth[...] *= 2
+        return images.depth[..., None]
+
+    before = images.depth.copy()
+    inputs = network_input(register_descriptor(doubled), images, RECIPE, raw=True)
+    np.testing.assert_array_equal(inputs[..., 0], np.nan_to_num(2 * before))
+    np.testing.assert_array_equal(images.depth, before)
+
+
+def test_a_descriptor_needs_a_free_name_and_channels(images):
+    def depth(images, recipe):
+        return images.depth
+
+    for unnamed in (depth, lambda images, recipe: 0):
+        with pytest.raises(InputError, match="cannot name a stream"):
+            register_descriptor(unnamed)
+    depth.__name__ = "flat"
+    with pytest.raises(InputError, match="flat returned the shape"):
+        network_input(register_descriptor(depth), images, RECIPE)

@@ -83,7 +83,7 @@ def test_cut_foreign_and_newer_files_are_named(copy, small_store):
 def test_parts_that_disagree_are_refused(copy):
     model = Model.load(FORMAT_1)
     for wrong in [
-        replace(model, recipe=replace(RECIPE, size=10**6)),
+        replace(model, recipe=replace(RECIPE, size=2000)),
         replace(model, classes=replace(model.classes, names=["ada"])),
     ]:
         wrong.save(copy)
