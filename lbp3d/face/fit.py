@@ -17,6 +17,8 @@ IDENTITY_MODES, EXPRESSION_MODES = 32, 12
 _ROUNDS = np.array(
     [(22, 0, 0), (16, 1, 0), (12, 1, 0), (9, 1, 1), (7, 1, 0), (6, 1, 1), (6, 1, 0)], np.float32
 )
+# A face that was fitted in the frame before is already close, in shape and in pose.
+_FOLLOWING_ROUNDS = np.array([(22, 0, 0), (14, 0, 0), (9, 1, 0), (6, 1, 0)], np.float32)
 # Errors are alike over about this many mm² of skin, and have about this variance there.
 _PATCH_AREA, _VARIANCE = 120.0, 3.0
 # Surfaces that face the camera less squarely than this cosine are taken as unseen.
@@ -45,8 +47,27 @@ def _modes() -> np.ndarray:
 
 def fit_template(depth: np.ndarray, camera: Camera, pose: np.ndarray) -> Fit:
     """Refine a pose that is within about 15 mm and 20°."""
+    return _refined(depth, camera, pose, np.zeros(len(_modes()), np.float32), template().points, _ROUNDS)
+
+
+def follow_fit(depth: np.ndarray, camera: Camera, pose: np.ndarray, last: Fit) -> Fit:
+    """`fit_template` in half the time, starting from the shape that the face had in the last frame."""
+    return _refined(depth, camera, pose, last.weights.copy(), last.points, _FOLLOWING_ROUNDS)
+
+
+def _refined(
+    depth: np.ndarray,
+    camera: Camera,
+    pose: np.ndarray,
+    weights: np.ndarray,
+    points: np.ndarray,
+    rounds: np.ndarray,
+) -> Fit:
     face, pose = template(), pose.astype(np.float64)
-    return Fit(pose, *_fit(depth, camera.intrinsics, pose, face.points, face.triangles, face.areas, _modes()))
+    points, gaps = _fit(
+        depth, camera.intrinsics, pose, weights, points.T.copy(), face.triangles, face.areas, _modes(), rounds
+    )
+    return Fit(pose, weights, points, gaps)
 
 
 @fast_kernel
@@ -54,13 +75,15 @@ def _fit(
     depth: np.ndarray,
     intrinsics: Intrinsics,
     pose: np.ndarray,
-    mean: np.ndarray,
+    weights: np.ndarray,
+    points: np.ndarray,
     triangles: np.ndarray,
     areas: np.ndarray,
     modes: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    count = len(mean)
-    points, weights = mean.T.copy(), np.zeros(len(modes), np.float32)
+    rounds: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Changes `pose`, `weights` and the (3, V) `points` in place. Returns the (V, 3) points and the gaps."""
+    count = points.shape[1]
     normals = _normals(points, triangles)
     gaps, cosines, trust = (
         np.empty(count, np.float32),
@@ -68,10 +91,10 @@ def _fit(
         np.empty(count, np.float32),
     )
     bias = 0.0
-    for round_ in range(len(_ROUNDS)):
-        limit, free_modes = _ROUNDS[round_, 0], int(_ROUNDS[round_, 1]) * len(modes)
+    for round_ in range(len(rounds)):
+        limit, free_modes = rounds[round_, 0], int(rounds[round_, 1]) * len(modes)
         terms = _POSE_TERMS + free_modes
-        if _ROUNDS[round_, 2]:
+        if rounds[round_, 2]:
             normals = _normals(points, triangles)
         _measure(depth, intrinsics, pose, points, normals, gaps, cosines)
         design = np.empty((terms + 1, count), np.float32)
@@ -116,7 +139,7 @@ def _fit(
     _measure(depth, intrinsics, pose, points, normals, gaps, cosines)
     for v in range(count):
         gaps[v] += bias * cosines[v] * (1 - cosines[v])
-    return weights, points.T.copy(), gaps
+    return points.T.copy(), gaps
 
 
 @fast_kernel

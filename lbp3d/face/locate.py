@@ -15,7 +15,7 @@ from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.filters import despeckle
 from lbp3d.geometry.rotation import pose_matrix
 
-_HEAD_RADIUS, _FITS_A_HEAD = 110.0, 8
+HEAD_RADIUS, _FITS_A_HEAD = 110.0, 8
 _BEYOND_DOUBT = 12.0
 _CANDIDATES_AT_ONCE = 800
 
@@ -42,19 +42,28 @@ def locate(clean: np.ndarray, camera: Camera, nose: np.ndarray | None = None) ->
         candidates = np.vstack([nose, candidates])
     detections: list[Detection] = []
     for first in range(0, len(candidates), _CANDIDATES_AT_ONCE):
-        heads = likely_poses(_locator()[0], clean, camera, candidates[first : first + _CANDIDATES_AT_ONCE])
-        detections += (_best_fit(clean, camera, starts) for starts in heads)
+        detections += detect(clean, camera, candidates[first : first + _CANDIDATES_AT_ONCE])
         if any(detection.evidence > 0 for detection in detections):
             break
     return detections
 
 
-def _best_fit(clean: np.ndarray, camera: Camera, starts: list[np.ndarray]) -> Detection:
+def detect(clean: np.ndarray, camera: Camera, candidates: np.ndarray) -> list[Detection]:
+    """The best fit to each head that the network points at from (N, 3) places."""
+    heads = likely_poses(_locator()[0], clean, camera, candidates)
+    return [_best_fit(clean, camera, starts) for starts in heads]
+
+
+def judge(clean: np.ndarray, camera: Camera, fit: Fit) -> Detection:
+    """Weigh the signs that a fit is to a face."""
     layers, sign_weights = _locator()
+    return Detection(fit, float(sign_weights @ signs(layers, clean, camera, fit)))
+
+
+def _best_fit(clean: np.ndarray, camera: Camera, starts: list[np.ndarray]) -> Detection:
     tried: list[Detection] = []
     for start in starts:
-        fit = fit_template(clean, camera, start)
-        tried.append(Detection(fit, float(sign_weights @ signs(layers, clean, camera, fit))))
+        tried.append(judge(clean, camera, fit_template(clean, camera, start)))
         best = max(tried, key=lambda detection: detection.evidence)
         if best.evidence > _BEYOND_DOUBT or (len(tried) > 1 and best.evidence < -_BEYOND_DOUBT):
             break
@@ -67,7 +76,7 @@ def likely_poses(
     """A few poses for each head-sized group of the places that the network points at."""
     centres, rotations = follow(layers, clean, camera, centres)
     while len(centres):
-        same_head = np.linalg.norm(centres - centres[0], axis=1) < _HEAD_RADIUS
+        same_head = np.linalg.norm(centres - centres[0], axis=1) < HEAD_RADIUS
         yield _distinct(centres[same_head], rotations[same_head])
         centres, rotations = centres[~same_head], rotations[~same_head]
 
