@@ -12,6 +12,7 @@ from lbp3d.cli.output import announce_compiling
 from lbp3d.readers import scan_files
 from lbp3d.readers.cameras import check_camera
 from lbp3d.readers.options import Reading
+from lbp3d.streams import register_descriptor
 
 # Whether a path can be read is left to the readers: a missing input is exit status 1, not wrong usage.
 PATH = click.Path(path_type=Path, readable=False)
@@ -24,8 +25,13 @@ scheduler_option = click.option(
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
-model_option = click.option(
-    "-m", "--model", "model_path", type=PATH, help="A trained model.  [default: the bundled one]"
+descriptor_option = click.option(
+    "--descriptor",
+    multiple=True,
+    expose_value=False,
+    callback=lambda _context, _parameter, references: list(map(register_descriptor, references)),
+    metavar="MODULE:NAME",
+    help="Your own descriptor, if the model was trained with one.",
 )
 aligned_option = click.option(
     "--aligned", is_flag=True, help="The inputs are depth images that are already normalised."
@@ -33,11 +39,16 @@ aligned_option = click.option(
 recipe_option = click.option(
     "--recipe",
     "recipe_name",
-    type=click.Choice(["default", "paper", "deep"]),
+    metavar="RECIPE",
     default="default",
     show_default=True,
-    help="The size, crop and descriptor settings of the images.",
+    help="The size, crop and descriptor settings: default, paper, deep, or a YAML or JSON file.",
 )
+
+
+def model_option(command: Callable[..., Any]) -> Callable[..., Any]:
+    text = "A trained model.  [default: the bundled one]"
+    return click.option("-m", "--model", "model_path", type=PATH, help=text)(descriptor_option(command))
 
 
 def _positive(_context: click.Context, _parameter: click.Parameter, value: float | None) -> float | None:
@@ -65,14 +76,13 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
         type=float,
         callback=_positive,
         metavar="MM",
-        help="Millimetres in one unit of the files.  [default: what makes a head-sized face]",
+        help="Millimetres in one unit of the files.  [default: the camera's own, mm or metres]",
     )
     @click.option("--color", is_flag=True, help="Use colour as well as depth.")
     @functools.wraps(command)
     def with_reading(
         *args: Any, camera: str | None, depth_scale: float | None, color: bool, **rest: Any
     ) -> Any:
-
         if camera is not None:
             check_camera(camera)
         announce_compiling()

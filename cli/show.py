@@ -12,7 +12,7 @@ from lbp3d.face import stages
 from lbp3d.face.loading import load_faces, load_image
 from lbp3d.readers import scan_files
 from lbp3d.readers.options import Reading
-from lbp3d.recipe import RECIPES
+from lbp3d.recipe import load_recipe
 
 
 @click.command()
@@ -38,7 +38,7 @@ def command(
     """
     stages.check_picture_name(picture)
     refuse_to_overwrite(picture, overwrite)
-    recipe = replace(RECIPES[recipe_name], aligned=aligned)
+    recipe = replace(load_recipe(recipe_name), aligned=aligned)
     # One file is tried whatever its name, so that the reader can say what is wrong with it.
     paths = list(scans) if len(scans) == 1 and not scans[0].is_dir() else scan_files(scans)
     if not paths:

@@ -16,6 +16,22 @@ class RawFrame(NamedTuple):
     shape: tuple[int, ...]
 
 
+class Provenance(NamedTuple):
+    """Which unit and camera a scan was read with, and why.
+
+    Attributes:
+        unit: millimetres in one of the file's counts.
+        is_guess: whether the unit was neither given nor fixed by the format.
+        camera_name: the camera's model, if it was chosen by name or by the frame's size.
+    """
+
+    unit: float = 1.0
+    unit_reason: str = "as given"
+    is_guess: bool = False
+    camera_reason: str = "as given"
+    camera_name: str | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Scan:
     """A depth frame with its camera, a point cloud, or a mesh.
@@ -32,6 +48,7 @@ class Scan:
         other_scales: where the file records no unit, the factors by which its lengths might be off.
         source: the name that messages use.
         raw: what the frame was before `read_scan` undistorted it, if it did.
+        provenance: which unit and camera `read_scan` took, and why.
     """
 
     depth: np.ndarray | None = None
@@ -43,6 +60,7 @@ class Scan:
     other_scales: tuple[float, ...] = ()
     source: str = "the scan"
     raw: RawFrame | None = None
+    provenance: Provenance = field(default_factory=Provenance)
 
     def __post_init__(self) -> None:
         if (self.depth is None) == (self.points is None):
@@ -60,6 +78,11 @@ class Scan:
             _checked_shape("triangles", self.triangles, ("T", 3))
         if self.color is not None:
             _checked_shape("color", self.color, (*shape, 3))
+
+    @property
+    def guessed_unit(self) -> float | None:
+        """The millimetres a count that `read_scan` took, unless it knew them."""
+        return self.provenance.unit if self.provenance.is_guess else None
 
     def pixels_of(self, points: np.ndarray) -> np.ndarray:
         """The (N, 2) column and row of (N, 3) points in the frame as the camera gave it, within its edges."""

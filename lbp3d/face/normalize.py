@@ -44,6 +44,14 @@ def find_faces(scan: Any) -> list[Face]:
     return [] if sighting is None else [_best_face(sighting, found.fit) for found in sighting.detections]
 
 
+def require_faces(scan: Any) -> list[Face]:
+    """As `find_faces`, but a scan with no face raises `NoFaceError` with the cause."""
+    scan = read_scan(scan)
+    if faces := find_faces(scan):
+        return faces
+    raise NoFaceError(f"{scan.source}: {_why_no_face(scan)}")
+
+
 def _best_face(sighting: Sighting, fit: Fit) -> Face:
     """A mesh that was found from the side may hold more of the face than that view shows."""
     scan, view, _ = sighting

@@ -149,5 +149,5 @@ def save_sheet(panels: Sequence[Panel], path: PathLike) -> None:
         draw.text((left, top + 6), f"{index + 1}. {title}", "black", font)
         tile = ImageOps.pad(Image.fromarray(pixels), (_SIDE, _SIDE), Image.Resampling.BOX, _BLANK)
         sheet.paste(tile, (left, top + _CAPTION))
-    with replacing(path) as scratch:
+    with replacing(path, private=True) as scratch:
         sheet.save(scratch)

@@ -8,6 +8,7 @@ import numpy as np
 from lbp3d.face.drawing import View, finite_sample, percentiles, view_from
 from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.rotation import pose_matrix, rotation_matrix
+from lbp3d.readers.units import FITS_A_HEAD
 from lbp3d.scan import Scan
 
 # The yaw and pitch of a viewer on each side, likeliest first: y up, a camera's y down, z up, and the rest.
@@ -22,7 +23,18 @@ def rescaled(scan: Scan, factor: float) -> Scan:
         None if array is None else array * np.float32(factor) for array in (scan.depth, scan.points)
     )
     landmarks = {name: place * factor for name, place in scan.landmarks.items()}
-    return replace(scan, depth=depth, points=points, landmarks=landmarks)
+    provenance = scan.provenance._replace(unit=scan.provenance.unit * factor)
+    if provenance.is_guess:
+        provenance = provenance._replace(unit_reason=FITS_A_HEAD)
+    other_scales = tuple(other / factor for other in (1.0, *scan.other_scales) if other != factor)
+    return replace(
+        scan,
+        depth=depth,
+        points=points,
+        landmarks=landmarks,
+        other_scales=other_scales,
+        provenance=provenance,
+    )
 
 
 def views(scan: Scan) -> Iterator[View]:

@@ -1,8 +1,9 @@
 """Colour images, and finding the one that belongs to a scan."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
@@ -16,16 +17,23 @@ if TYPE_CHECKING:
 
 # Named, because some of Pillow's other formats start outside programs.
 _FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "WEBP")
+_SUFFIXES = (".png", ".jpg", ".jpeg")
+_COLOR_WORDS = ("color", "colour", "rgb")
+_DEPTH_WORD = re.compile(r"(?<![a-z])depth(?![a-z])", re.IGNORECASE)
 
 
 def read_color(path: PathLike) -> np.ndarray:
     """Read a photograph as (H, W, 3) uint8 RGB."""
-    from PIL import Image
-
     with reading(path):
         check_file(Path(path), MAX_SCAN_BYTES)
-        with decoding("picture"), Image.open(path, formats=_FORMATS) as image:
-            return pixels_of(image)
+        return picture_from(path)
+
+
+def picture_from(file: PathLike | BinaryIO) -> np.ndarray:
+    from PIL import Image
+
+    with decoding("picture"), Image.open(file, formats=_FORMATS) as image:
+        return pixels_of(image)
 
 
 def pixels_of(image: "Image.Image") -> np.ndarray:
@@ -41,8 +49,22 @@ def first_color(places: Iterable[Path]) -> np.ndarray | None:
 
 
 def color_places(path: Path) -> list[Path]:
-    """X.color.png or X.color.jpg, for the scan X.png."""
-    return [path.with_suffix(f".color.{kind}") for kind in ("png", "jpg", "jpeg")]
+    """X.color.png for X.png, and then the path with "color" or "rgb" for "depth" in its name or folder."""
+    folder = path.parent if path.parent.name else path.absolute().parent
+    stems = [path.parent / f"{path.stem}.color", *(path.parent / name for name in _in_color(path.stem))]
+    for sibling in _in_color(folder.name):
+        stems += [folder.with_name(sibling) / name for name in (path.stem, *_in_color(path.stem))]
+    return [stem.with_name(stem.name + suffix) for stem in stems for suffix in _SUFFIXES]
+
+
+def _in_color(name: str) -> list[str]:
+    """The name with each word for colour in place of "depth", in the same case. Empty if it lacks "depth"."""
+    if not (found := _DEPTH_WORD.search(name)):
+        return []
+    words = (
+        _COLOR_WORDS if found[0].islower() else [*map(str.title, _COLOR_WORDS), *map(str.upper, _COLOR_WORDS)]
+    )
+    return [_DEPTH_WORD.sub(word, name) for word in words]
 
 
 def companion(path: Path) -> np.ndarray | None:

@@ -10,7 +10,7 @@ from lbp3d.geometry.camera import Camera
 from lbp3d.scan import RawFrame, Scan
 
 _WIDEST_RAY = np.tan(np.radians(60))
-_MOST_GROWTH = 2.0  # of a frame's sides
+_LEAST_GROWTH, _MOST_GROWTH = 1.05, 2.0  # of a frame's sides
 _NEGLIGIBLE_SHIFT = 0.5  # pixels
 _EDGE = 0.02  # Neighbours whose depths differ by more than this share lie on different surfaces.
 
@@ -53,6 +53,8 @@ def _pinhole_and_places(lens: Camera, shape: tuple[int, int]) -> tuple[Camera, n
     margin = size * (_MOST_GROWTH - 1) / 2
     first = np.clip(seen.min(axis=0), -margin, 0).round()
     last = np.clip(seen.max(axis=0), size - 1, size - 1 + margin).round()
+    if (last - first < size * _LEAST_GROWTH).all():
+        first, last = np.zeros(2), size - 1.0
 
     pinhole = replace(pinhole, cx=float(lens.cx - first[0]), cy=float(lens.cy - first[1]))
     width, height = (last - first + 1).astype(int)

@@ -9,18 +9,28 @@ from numpy.typing import ArrayLike
 
 from lbp3d._support.files import PathLike
 from lbp3d.errors import InputError
+from lbp3d.geometry.camera import Camera
 from lbp3d.limits import MAX_PIXELS, MAX_POINTS, MAX_SCAN_BYTES, MAX_TRIANGLES
 from lbp3d.readers.arrays import from_array
-from lbp3d.readers.cameras import CameraLike, camera_file, intrinsics_for
+from lbp3d.readers.cameras import CameraLike, ChosenCamera, camera_file, choose_camera, frame_sizes
 from lbp3d.readers.color import companion, fitted
 from lbp3d.readers.contents import Contents, Unusable, check_file, check_limit, damaged, decoding, reading
-from lbp3d.readers.intrinsics import Intrinsics
+from lbp3d.readers.formats.raw import frame_of
 from lbp3d.readers.lenses import undistorted
 from lbp3d.readers.registry import beside, reader_for
 from lbp3d.readers.text import first_file
-from lbp3d.readers.units import check_depth_scale, cloud_units, extent_of, frame_units
-from lbp3d.scan import Scan
+from lbp3d.readers.units import (
+    FITS_A_HEAD,
+    check_byte_order,
+    check_depth_scale,
+    cloud_units,
+    extent_of,
+    frame_units,
+    sample_of,
+)
+from lbp3d.scan import Provenance, Scan
 
+_FROM_FORMAT = "from the file or its format"
 _SATURATED = 65535
 _PLACEHOLDER = 999_999  # Scanners mark missing points with this, or with something larger.
 
@@ -32,13 +42,15 @@ def read_scan(
     depth_scale: float | None = None,
     color: bool = False,
 ) -> Scan:
-    """Read a depth frame, a cloud or a mesh into millimetres.
+    """Read a depth frame, a cloud or a mesh into millimetres, and undo the distortion of a frame's lens.
 
     Args:
-        source: a file, (H, W) depth, or (N, 3) points. A `Scan` is returned as it is.
-        camera: a frame's intrinsics, as a `Camera`, a file, (fx, fy, cx, cy), a 3×3 matrix or a name
-            such as "kinect-v2". By default, the nearest camera.json in or above the file's folder.
-        depth_scale: millimetres a count. By default, a guess that the face finder confirms.
+        source: a file, (H, W) depth, or (N, 3) points. A `Scan` is only undistorted, if it needs that.
+        camera: a frame's intrinsics, as a `Camera`, a file, (fx, fy, cx, cy), a 3×3 matrix, a name such as
+            "kinect-v2", an `rs.intrinsics` or a ROS `CameraInfo`. By default, the nearest camera.json in or
+            above the file's folder.
+        depth_scale: millimetres a count. By default, the camera's own, millimetres or metres, whichever
+            shows a face.
         color: also read the scan's colour, if it has any.
 
     Raises:
@@ -46,23 +58,44 @@ def read_scan(
     """
     if isinstance(source, Scan):
         return undistorted(source)
+    if not isinstance(source, str | os.PathLike):
+        with reading("the array"), decoding("array"):
+            contents = from_array(np.ma.filled(np.asanyarray(source), 0))
+        return scan_from(contents, "the array", camera=camera, depth_scale=depth_scale)
+    path = Path(source)
+    with reading(path):
+        check_file(path, MAX_SCAN_BYTES)
+        contents = reader_for(path)(path, color)
+        if color and contents.color is None and contents.points is None:
+            contents.color = companion(path)
+    return scan_from(contents, str(path), camera=camera, depth_scale=depth_scale, path=path)
+
+
+def scan_from(
+    contents: Contents,
+    name: str,
+    *,
+    camera: CameraLike | None = None,
+    depth_scale: float | None = None,
+    path: Path | None = None,
+) -> Scan:
+    """Make a scan of a file's numbers. A camera file is looked for only above `path`, if that is given."""
     if depth_scale is not None and not 0 < depth_scale < math.inf:
         raise InputError(f"--depth-scale is {depth_scale}; give millimetres a count, such as 1 or 0.25")
-    path = Path(source) if isinstance(source, str | os.PathLike) else None
-    name = str(path or "the array")
     with reading(name):
-        if path:
-            check_file(path, MAX_SCAN_BYTES)
-            contents = reader_for(path)(path, color)
-            if color and contents.color is None and contents.depth is not None:
-                contents.color = companion(path)
+        if contents.points is not None:
+            return _cloud(contents, contents.points, name, depth_scale)
+        counts = contents.depth
+        if counts is None:
+            assert contents.headerless is not None
+            counts = frame_of(contents.headerless, frame_sizes(camera, path))
+        _check_counts(counts)
+        height, width = counts.shape
+        if camera is None and contents.camera:
+            chosen = ChosenCamera(contents.camera, _FROM_FORMAT)
         else:
-            with decoding("array"):
-                contents = from_array(np.ma.filled(np.asanyarray(source), 0))
-        if contents.depth is not None:
-            return undistorted(_frame(contents, contents.depth, name, depth_scale, camera, path))
-        assert contents.points is not None
-        return _cloud(contents, contents.points, name, depth_scale)
+            chosen = choose_camera(width, height, camera, path, "/".join(path.parts[-2:]) if path else "")
+        return undistorted(_frame(contents, counts, name, depth_scale, chosen))
 
 
 def companion_files(path: PathLike, *, camera: CameraLike | None = None, color: bool = False) -> list[Path]:
@@ -74,48 +107,58 @@ def companion_files(path: PathLike, *, camera: CameraLike | None = None, color: 
     return list(dict.fromkeys(filter(None, found)))
 
 
-def _frame(
-    contents: Contents,
-    counts: np.ndarray,
-    name: str,
-    scale: float | None,
-    given: CameraLike | None,
-    path: Path | None,
-) -> Scan:
+def _check_counts(counts: np.ndarray) -> None:
     if counts.itemsize == 1:
         kind = "an 8-bit preview" if counts.ndim == 2 else "a colour picture or colourised depth"
         raise Unusable(
             f"is {kind}, which holds no true distances; save the raw depth as 16-bit PNG or as NPY"
         )
-    height, width = counts.shape
     check_limit(counts.size, MAX_PIXELS, "pixels")
     if not counts.size:
         raise damaged("has no pixels")
-    own = contents.camera if given is None else None
-    camera, _, _, usual = Intrinsics(own) if own else intrinsics_for(width, height, given, path)
-    depth = counts.astype(np.float32, order="C")
+    check_byte_order(counts)
+
+
+def _frame(
+    contents: Contents, counts: np.ndarray, name: str, scale: float | None, chosen: ChosenCamera
+) -> Scan:
+    depth, camera = counts.astype(np.float32, order="C"), chosen.camera
     np.putmask(depth, (depth <= 0) | (depth == _SATURATED) | (depth >= _PLACEHOLDER), np.nan)
-    sample = depth.ravel()[:: 1 + depth.size // 997]
-    if scale and len(seen := sample[np.isfinite(sample)]):
-        check_depth_scale(scale, float(np.median(seen)))
-    unit, *others = [known] if (known := scale or contents.unit) else frame_units(depth, camera, usual)
+    if scale and len(seen := sample_of(depth)[0]):
+        check_depth_scale(scale, seen[len(seen) // 2])
+    known = scale or contents.unit
+    unit, *others = [known] if known else frame_units(depth, camera, chosen.unit)
+    provenance = _provenance(unit, scale, contents.unit)
+    if not known and unit == chosen.unit:
+        provenance = provenance._replace(unit_reason="the camera's own")
     if unit != 1:
         depth *= np.float32(unit)
-    landmarks = {}
-    if contents.nose is not None and ((contents.nose >= 0) & (contents.nose < (width, height))).all():
-        column, row = map(round, contents.nose)
-        patch = depth[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2]
-        if np.isfinite(patch).any():
-            ray = [(column - camera.cx) / camera.fx, (camera.cy - row) / camera.fy, -1]
-            landmarks["nose"] = np.array(ray, np.float32) * np.nanmedian(patch)
     return Scan(
         depth=depth,
         camera=camera,
-        color=None if contents.color is None else fitted(contents.color, height, width),
-        landmarks=landmarks,
+        color=None if contents.color is None else fitted(contents.color, *depth.shape),
+        landmarks=_frame_landmarks(contents.nose, depth, camera),
         other_scales=tuple(other / unit for other in others),
         source=name,
+        provenance=provenance._replace(camera_reason=chosen.reason, camera_name=chosen.name),
     )
+
+
+def _provenance(unit: float, given: float | None, own: float | None) -> Provenance:
+    if given:
+        return Provenance(unit)
+    return Provenance(unit, _FROM_FORMAT) if own else Provenance(unit, FITS_A_HEAD, is_guess=True)
+
+
+def _frame_landmarks(nose: np.ndarray | None, depth: np.ndarray, camera: Camera) -> dict[str, np.ndarray]:
+    if nose is None or not ((nose >= 0) & (nose < depth.shape[::-1])).all():
+        return {}
+    column, row = map(round, nose)
+    patch = depth[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2]
+    if np.isnan(patch).all():
+        return {}
+    right, down = camera.rays(np.array(column), np.array(row))
+    return {"nose": np.array([right, -down, -1], np.float32) * np.nanmedian(patch)}
 
 
 def _cloud(contents: Contents, points: np.ndarray, name: str, scale: float | None) -> Scan:
@@ -152,6 +195,7 @@ def _cloud(contents: Contents, points: np.ndarray, name: str, scale: float | Non
         landmarks={"nose": np.array(contents.nose, np.float32) * np.float32(unit)} if has_nose else {},
         other_scales=tuple(other / unit for other in others),
         source=name,
+        provenance=_provenance(unit, scale, own),
     )
 
 

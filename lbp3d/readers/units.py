@@ -1,14 +1,14 @@
-"""Guessing the unit of a file that records none: the ones under which a head could be in the scene."""
+"""The unit of a file that records none. Only units far apart are guessed: one head cannot tell close ones."""
 
 import numpy as np
 
 from lbp3d.geometry.camera import Camera
 from lbp3d.readers.contents import Unusable
 
-_LENGTHS = (1.0, 1000.0, 10.0)  # millimetres, metres, centimetres: the likeliest first
-# Each unit that is offered is one more chance of a false face, so offer a sensor's only where nothing
-# would lie nearer than it can measure, in mm.
-_SENSOR_COUNTS = {0.25: 350.0, 0.2: 450.0, 0.125: 250.0, 0.1: 200.0}
+FITS_A_HEAD = "the usual unit that gives a head its size"
+LENGTHS = {1.0: "millimetres", 1000.0: "metres", 10.0: "centimetres"}  # the likeliest first
+# Millimetres a count, with who writes them. These must be given, or come with the camera.
+SENSOR_COUNTS = {0.25: "RealSense L515", 0.2: "TUM RGB-D", 0.125: "RealSense SR300", 0.1: "RealSense D405"}
 # Inches, decimetres, tenths of a millimetre and micrometres. Depth cameras write none of these.
 _SCANNER_LENGTHS = (25.4, 100.0, 0.1, 0.001)
 _HEAD, _BUST = 240.0, 700.0  # mm, along the longest side
@@ -21,13 +21,21 @@ _LARGEST_SCENE = 20_000.0
 _WIDEST_SPACING = 20.0  # mm between points
 
 
-def frame_units(depth: np.ndarray, camera: Camera, usual: float | None) -> list[float]:
-    """Millimetres a count for (H, W) depth with NaN missing, the likeliest first."""
+def sample_of(depth: np.ndarray) -> tuple[np.ndarray, int]:
+    """A few thousand of a frame's known depths in rising order, and the step between their pixels."""
     step = 1 + int(np.sqrt(depth.size / _SAMPLES))
     values = depth[::step, ::step]
-    values = np.sort(values[np.isfinite(values)]).astype(float)
+    return np.sort(values[np.isfinite(values)]).astype(float), step
+
+
+def frame_units(depth: np.ndarray, camera: Camera, usual: float | None) -> list[float]:
+    """Millimetres a count for (H, W) depth with NaN missing, the likeliest first.
+
+    `usual` is the camera's own. Its driver may still have turned that into millimetres or metres.
+    """
+    values, step = sample_of(depth)
     if not len(values):
-        return [1.0]
+        return [usual or 1.0]
     near = values[len(values) // 50]
 
     def could_show_a_head(unit: float) -> bool:
@@ -36,26 +44,23 @@ def frame_units(depth: np.ndarray, camera: Camera, usual: float | None) -> list[
         farthest = _FACE_WIDTH * camera.fx / _FEWEST_PIXELS_ACROSS
         first, last = values.searchsorted([nearest / unit, farthest / unit])
         area = np.square(values[first:last] * unit * step).sum() / (camera.fx * camera.fy)
-        return bool(
-            area > _FACE_WIDTH**2 / 3
-            and (unit in (1, usual) or near * unit >= _SENSOR_COUNTS.get(unit, _NEAREST))
-        )
+        return bool(area > _FACE_WIDTH**2 / 3 and (unit in (1, usual) or near * unit >= _NEAREST))
 
     def oddness(unit: float) -> float:
         if unit == usual:
             return -2
-        if unit in _LENGTHS and _NEAREST <= near * unit <= _STILL_USUAL:
-            return -1
-        return abs(np.log(near * unit / _USUAL))
+        return -1 if _NEAREST <= near * unit <= _STILL_USUAL else abs(np.log(near * unit / _USUAL))
 
-    counts = (usual,) if usual else tuple(_SENSOR_COUNTS) if (values % 1 == 0).all() else ()
-    return sorted(filter(could_show_a_head, dict.fromkeys(counts + _LENGTHS)), key=oddness) or [1.0]
+    # Centimetres are a last resort, for frames whose nearest things no camera could measure in millimetres.
+    lengths = [unit for unit in LENGTHS if unit != 10 or near < _NEAREST]
+    units = dict.fromkeys([usual, *lengths] if usual else lengths)
+    return sorted(filter(could_show_a_head, units), key=oddness) or [usual or 1.0]
 
 
 def cloud_units(points: np.ndarray, is_mesh: bool) -> list[float]:
     """Millimetres a unit for (N, 3) finite points, the likeliest first."""
     extent = extent_of(points)
-    fitting = [unit for unit in _LENGTHS if _FACE_WIDTH * 0.7 <= extent * unit <= _LARGEST_SCENE]
+    fitting = [unit for unit in LENGTHS if _FACE_WIDTH * 0.7 <= extent * unit <= _LARGEST_SCENE]
     # A mesh may spend its vertices on the face alone, so allow it to be sparser on the whole.
     widest = _WIDEST_SPACING * (2 if is_mesh else 1)
     units = [unit for unit in fitting if extent * unit / np.sqrt(len(points)) <= widest] or fitting[:1]
@@ -76,8 +81,36 @@ def extent_of(points: np.ndarray) -> float:
 
 def check_depth_scale(scale: float, typical_length: float) -> None:
     """Catch a scale given in metres a count, as RealSense has it, or in counts a metre, as Open3D does."""
-    if typical_length > 0 and not 20 < typical_length * scale < 100_000:
+
+    def fits(unit: float) -> bool:
+        return 20 < typical_length * unit < 100_000
+
+    if typical_length <= 0 or fits(scale):
+        return
+    meant, meaning = (scale * 1000, "metres a count") if scale < 1 else (1000 / scale, "counts a metre")
+    hint = (
+        f"if you meant {meaning}, that is {meant:g}" if fits(meant) else "1 for millimetres, 1000 for metres"
+    )
+    raise Unusable(
+        f"--depth-scale {scale:g} makes the scene {typical_length * scale:,.3g} mm deep; "
+        f"give millimetres a count: {hint}"
+    )
+
+
+def check_byte_order(counts: np.ndarray) -> None:
+    """Refuse 16-bit pixels whose neighbours are far more alike once their two bytes change places."""
+    rows = counts[:: 1 + len(counts) // 16]
+    if counts.itemsize != 2 or counts.dtype.kind == "f" or not rows.size:
+        return
+    as_read = rows.astype(np.uint16)
+    seen = (as_read[:, 1:] != as_read[:, :-1]) & (as_read[:, 1:] > 0) & (as_read[:, :-1] > 0)
+    if seen.sum() < 32:
+        return
+    steps = np.abs(np.diff(as_read.astype(np.int32)))[seen]
+    if (steps >= 255).mean() < 0.9:
+        return
+    if np.median(np.abs(np.diff(as_read.byteswap().astype(np.int32)))[seen]) < np.median(steps) / 8:
         raise Unusable(
-            f"--depth-scale {scale:g} makes the scene {typical_length * scale:,.3g} mm deep; "
-            "give millimetres a count: 1 for millimetres, 1000 for metres"
+            "the two bytes of each pixel are swapped; save it again in the right byte order "
+            "(NumPy's byteswap() does that; PNG and PGM are big-endian)"
         )

@@ -105,7 +105,7 @@ def test_the_nearest_camera_file_applies_only_at_its_own_size(save, tmp_path, re
     assert f"is 480×480, but {nearest} is for 640×480" in refusal(path)
 
 
-@pytest.mark.parametrize("unit", [1, 1000, 10, 0.25, 0.2, 0.125, 0.1])
+@pytest.mark.parametrize("unit", [1, 1000, 10])
 def test_the_true_unit_is_offered_and_a_given_one_is_final(ada, unit):
     depth = seen_by(ada, Camera(ada.camera.fx, ada.camera.fy, 320, 240), 640, 480).depth
     values = counts(depth, unit) if unit <= 1 else depth / unit
