@@ -7,67 +7,64 @@ from lbp3d._support.jit import fast_kernel
 
 def smooth(image: np.ndarray, sigma: float) -> tuple[np.ndarray, np.ndarray]:
     """The Gaussian mean of the known pixels about each pixel, and the share of its weight that is known."""
-    reach = max(1, round(2.5 * sigma))
-    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2).astype(np.float32)
-    return _smooth(np.ascontiguousarray(image, np.float32), taps / taps.sum())
+    known = ~np.isnan(image)
+    total, support = _blur(np.where(known, image, 0), sigma), _blur(known, sigma)
+    with np.errstate(invalid="ignore"):  # Far from any known pixel, the mean is 0 / 0.
+        return total / support, support
 
 
 def close_pinholes(image: np.ndarray) -> None:
     """Fill, in place, the pixels of an (H, W, C) image that are mostly surrounded by known ones."""
-    for channel in np.moveaxis(image, 2, 0):
-        around, support = smooth(channel, 1.0)
-        np.copyto(channel, around, where=np.isnan(channel) & (support > 0.55))
+    missing = np.isnan(image[..., 0])
+    support = _blur(~missing, 1.0)
+    pinholes = missing & (support > 0.55)
+    if pinholes.any():
+        for channel in np.moveaxis(image, 2, 0):
+            channel[pinholes] = _blur(np.where(missing, 0, channel), 1.0)[pinholes] / support[pinholes]
 
 
-@fast_kernel
-def _smooth(image: np.ndarray, taps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _blur(image: np.ndarray, sigma: float) -> np.ndarray:
+    """A Gaussian blur with zeros outside. SciPy's takes thrice as long, which a live frame would notice."""
+    reach = max(1, round(2.5 * sigma))
+    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1, dtype=np.float32) / np.float32(sigma)) ** 2)
     height, width = image.shape
-    reach = len(taps) // 2
-    pitch = width + 2 * reach
-    plane = (height + 2 * reach) * pitch
-    # Values and weights lie in one padded flat array, so that each tap is one long vector loop.
-    flat = np.zeros(2 * plane + 2 * reach * (pitch + 1), np.float32)
-    for row in range(height):
-        start = (row + reach) * pitch + reach
-        values, weights, source = flat[start:], flat[plane + start :], image[row]
-        for column in range(width):
-            known = not np.isnan(source[column])
-            values[column] = source[column] if known else np.float32(0)
-            weights[column] = np.float32(known)
+    padded = np.zeros((height + 2 * reach + 1, width + 2 * reach), np.float32)
+    padded[reach : reach + height, reach : reach + width] = image
+    flat, pitch = padded.reshape(-1), padded.shape[1]
     for stride in (1, pitch):
-        blurred = np.zeros(len(flat), np.float32)
-        for tap in range(len(taps)):
-            shifted, weight = flat[tap * stride :], taps[tap]
-            for index in range(2 * plane):
-                blurred[index] += weight * shifted[index]
-        flat = blurred
-    mean, support = np.empty((height, width), np.float32), np.empty((height, width), np.float32)
-    for row in range(height):
-        values, weights = flat[row * pitch :], flat[plane + row * pitch :]
-        for column in range(width):
-            mean[row, column] = values[column] / weights[column]
-            support[row, column] = weights[column]
-    return mean, support
+        flat, source = np.zeros(len(flat) - 2 * reach * stride, np.float32), flat
+        _correlate(source, taps / taps.sum(), stride, flat)
+    return flat[: height * pitch].reshape(height, pitch)[:, :width]
 
 
 @fast_kernel
+def _correlate(source: np.ndarray, taps: np.ndarray, stride: int, total: np.ndarray) -> None:
+    for tap in range(len(taps)):
+        shifted, weight = source[tap * stride :], taps[tap]
+        for index in range(len(total)):
+            total[index] += weight * shifted[index]
+
+
 def despeckle(depth: np.ndarray, tolerance: float) -> np.ndarray:
     """Average each pixel with the neighbours that lie within `tolerance`; one with under two is a spike."""
-    height, width = depth.shape
-    out = np.full((height, width), np.nan, np.float32)
-    limit = np.float32(tolerance)
-    for row in range(1, height - 1):
-        above, middle, below, target = depth[row - 1], depth[row], depth[row + 1], out[row, 1:]
-        for left in range(width - 2):
-            centre = middle[left + 1]
-            total = count = np.float32(0)
-            for offset in range(3):
-                for value in (above[left + offset], middle[left + offset], below[left + offset]):
-                    near = abs(value - centre) <= limit
-                    total += value - centre if near else np.float32(0)
+    clean = np.full(depth.shape, np.nan, np.float32)
+    _despeckle(depth, np.float32(tolerance), clean)
+    return clean
+
+
+@fast_kernel
+def _despeckle(depth: np.ndarray, tolerance: np.float32, clean: np.ndarray) -> None:
+    zero = np.float32(0)
+    for top in range(len(depth) - 2):
+        for left in range(depth.shape[1] - 2):
+            centre, total, count = depth[top + 1, left + 1], zero, zero
+            for across in range(3):
+                for down in range(3):
+                    step = depth[top + down, left + across] - centre
+                    near = abs(step) <= tolerance
+                    total += step if near else zero
                     count += np.float32(near)
-            target[left] = centre + total / count if count > 2 else np.float32(np.nan)
-    return out
+            clean[top + 1, left + 1] = centre + total / count if count > 2 else np.float32(np.nan)
 
 
 @fast_kernel
@@ -82,13 +79,17 @@ def sample(image: np.ndarray, column: float, row: float) -> float:
     return upper + y * (lower - upper)
 
 
-@fast_kernel
 def resample(image: np.ndarray, places: np.ndarray) -> np.ndarray:
     """`sample` at each (column, row) of an (N, 2) array."""
     values = np.empty(len(places), np.float32)
+    _resample(image, places, values)
+    return values
+
+
+@fast_kernel
+def _resample(image: np.ndarray, places: np.ndarray, values: np.ndarray) -> None:
     for index in range(len(places)):
         values[index] = sample(image, places[index, 0], places[index, 1])
-    return values
 
 
 def resample_color(image: np.ndarray, places: np.ndarray) -> np.ndarray:

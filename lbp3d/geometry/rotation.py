@@ -7,13 +7,9 @@ import numpy as np
 
 def rotation_matrix(yaw: float = 0, pitch: float = 0, roll: float = 0) -> np.ndarray:
     """Positive yaw turns the nose to image right, pitch lifts it, and roll is anticlockwise."""
-    (cy, sy), (cp, sp), (cr, sr) = (
-        (math.cos(angle), math.sin(angle)) for angle in map(math.radians, (yaw, pitch, roll))
-    )
-    about_y = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
-    about_x = np.array([[1, 0, 0], [0, cp, sp], [0, -sp, cp]])
-    about_z = np.array([[cr, -sr, 0], [sr, cr, 0], [0, 0, 1]])
-    return about_y @ about_x @ about_z
+    from scipy.spatial.transform import Rotation
+
+    return Rotation.from_euler("YXZ", (yaw, -pitch, roll), degrees=True).as_matrix()
 
 
 def euler_angles(rotation: np.ndarray) -> tuple[float, float, float]:

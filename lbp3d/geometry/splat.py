@@ -17,37 +17,38 @@ def splat(points: np.ndarray, shape: tuple[int, int], merge_distance: float = ME
     Returns:
         (H, W, 1 + A) float32 depth and attributes, NaN where no point fell.
     """
-    return _splat(np.ascontiguousarray(points, np.float32), shape[0], shape[1], float(merge_distance))
+    # A border of one pixel saves testing each corner against the edges.
+    nearest = np.full((shape[0] + 2, shape[1] + 2), np.inf, np.float32)
+    sums, weights = np.zeros((points.shape[1] - 2, *nearest.shape)), np.zeros(nearest.shape)
+    points = np.ascontiguousarray(points, np.float32)
+    for accumulate in (False, True):  # Finding the nearest depth first stands in for the paper's sort.
+        _spread(points, float(merge_distance), accumulate, nearest, sums, weights)
+    with np.errstate(invalid="ignore"):  # Where no point fell, the mean is 0 / 0.
+        return (sums / weights)[:, 1:-1, 1:-1].transpose(1, 2, 0).astype(np.float32)
 
 
 @kernel
-def _splat(points: np.ndarray, height: int, width: int, merge_distance: float) -> np.ndarray:
-    channels = points.shape[1] - 2
-    # A border of one pixel saves testing each corner against the edges.
-    nearest = np.full((height + 2, width + 2), np.inf, np.float32)
-    sums = np.zeros((height + 2, width + 2, channels + 1))
-    # Finding the nearest depth first stands in for the paper's sort.
-    for accumulate in (False, True):
-        for index in range(len(points)):
-            x, y, depth = points[index, 0] + 1.0, points[index, 1] + 1.0, points[index, 2]
-            if not (0 < x < width + 1 and 0 < y < height + 1 and np.isfinite(depth)):
+def _spread(
+    points: np.ndarray,
+    merge_distance: float,
+    accumulate: bool,
+    nearest: np.ndarray,
+    sums: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    height, width = nearest.shape
+    for index in range(len(points)):
+        x, y, depth = points[index, 0] + 1.0, points[index, 1] + 1.0, points[index, 2]
+        if not (0 < x < width - 1 and 0 < y < height - 1 and np.isfinite(depth)):
+            continue
+        for corner in range(4):
+            row, column = int(y) + (corner >> 1), int(x) + (corner & 1)
+            weight = (1 - abs(x - column)) * (1 - abs(y - row))
+            if weight <= 0 or depth > nearest[row, column] + merge_distance:
                 continue
-            left, top = int(x), int(y)
-            for corner in range(4):
-                row, column = top + (corner >> 1), left + (corner & 1)
-                weight = (1 - abs(x - column)) * (1 - abs(y - row))
-                if weight <= 0:
-                    continue
-                if not accumulate:
-                    nearest[row, column] = min(nearest[row, column], depth)
-                elif depth <= nearest[row, column] + merge_distance:
-                    sums[row, column, channels] += weight
-                    for channel in range(channels):
-                        sums[row, column, channel] += weight * points[index, channel + 2]
-    image = np.empty((height, width, channels), np.float32)
-    for row in range(height):
-        for column in range(width):
-            for channel in range(channels):
-                total = sums[row + 1, column + 1, channels]
-                image[row, column, channel] = sums[row + 1, column + 1, channel] / total
-    return image
+            if accumulate:
+                weights[row, column] += weight
+                for channel in range(len(sums)):
+                    sums[channel, row, column] += weight * points[index, channel + 2]
+            elif depth < nearest[row, column]:
+                nearest[row, column] = depth
