@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -103,9 +103,11 @@ class Simulation:
         digest = hashlib.sha256()
         for array in vars(_simulator(self).face_model).values():
             digest.update(array)
-        return {"face_model": digest.hexdigest()[:16], "seed": self.seed, "scans": self.scans} | asdict(
-            self.settings
-        )
+        return {
+            "face_model": digest.hexdigest()[:16],
+            "seed": self.seed,
+            "scans": self.scans,
+        } | self.settings.to_dict()
 
     def _files(self, person: int) -> dict[str, bytes]:
         files: dict[str, bytes] = {}

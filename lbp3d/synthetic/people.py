@@ -11,6 +11,7 @@ from lbp3d.synthetic.fields import random_field, smoothstep
 from lbp3d.synthetic.hair import Hairstyle, draw_hairstyle
 from lbp3d.synthetic.mesh import COLOR, COLUMNS, FOLLOW, REFLECTANCE, TRANSLUCENCY
 from lbp3d.synthetic.morphable import NOSE_TIP, FaceModel
+from lbp3d.synthetic.populations import Population
 
 # Real faces do not lie in the span of a hundred modes. These are the size and the height, in
 # millimetres, of the symmetric bumps that take each person out of it.
@@ -31,13 +32,24 @@ class Person:
     eyesight: float  # From 0 to 1; those with the poorest wear glasses.
 
 
-def draw_person(model: FaceModel, anatomy: Anatomy, rng: np.random.Generator, *, color: bool) -> Person:
+def draw_person(
+    model: FaceModel,
+    anatomy: Anatomy,
+    rng: np.random.Generator,
+    *,
+    color: bool,
+    population: Population | None = None,
+) -> Person:
+    mean, diversity = (population.mean, population.diversity) if population else (model.mean, 1.0)
     # The people of one place are more alike than the model's, so many are drawn nearer the mean.
-    shape = blend(model.mean, model.identity, rng.normal(0, rng.uniform(0.6, 1.1), len(model.identity)))
+    shape = blend(mean, model.identity, rng.normal(0, diversity * rng.uniform(0.6, 1.1), len(model.identity)))
     bumps = sum(random_field(anatomy.folded, size, rng) * height for size, height in _BUMPS)
     lopsided = random_field(anatomy.points, _LOPSIDEDNESS[0], rng) * _LOPSIDEDNESS[1]
     shape += np.asarray(bumps)[:, :3] * anatomy.mirror + lopsided[:, :3]
     shape = (shape - shape[NOSE_TIP]) * (rng.normal(0.99, 0.02) + rng.normal(0, 0.01, 3)).astype(np.float32)
+    if population and population.youth:
+        shape = population.at_age(shape, rng)
+        shape -= shape[NOSE_TIP]
 
     width, rise, density = rng.uniform((3, -3, 0.3), (7, 3, 1)).tolist()
     brows = density * anatomy.brow_span * smoothstep(np.abs(anatomy.above_brow - rise), width + 2, width - 2)

@@ -140,6 +140,28 @@ def occluder(skin: np.ndarray, rng: np.random.Generator) -> Mesh:
     return cover
 
 
+def surgical_mask(skin: np.ndarray, rng: np.random.Generator) -> Mesh:
+    """Cloth that is stretched from the bridge of the nose to the chin, over these points of a head."""
+    from scipy.spatial import ConvexHull
+
+    top, sag, half_width = rng.uniform((8, 8, 58), (24, 22, 72))
+    x, y, z = skin.T
+    covered = skin[(y < top + 3) & (y > -100) & (np.abs(x) < half_width) & (z > -85)]
+    planes = ConvexHull(covered[::3]).equations
+    across, down = np.meshgrid(np.linspace(-1, 1, 25), np.linspace(0, 1, 25))
+    heights = (top - sag * np.abs(across)) * (1 - down) + (-88 + 30 * across**2) * down
+    angles = across * np.arcsin(half_width / 80)
+    rays = np.stack([np.sin(angles), 0 * angles, np.cos(angles)], -1)
+    origins = np.stack([0 * heights, heights, np.full_like(heights, -78)], -1)
+    # Each ray from within the head leaves the hull through the first plane that it meets.
+    approach = np.maximum(rays @ planes[:, :3].T, 1e-6)
+    reach = (np.abs(origins @ planes[:, :3].T + planes[:, 3]) / approach).min(axis=-1)
+    pleats = rng.uniform(0, 1.2) * np.sin(down * rng.uniform(15, 25))
+    puff = rng.uniform(0, 10) * np.sin(np.pi * down) * (1 - across**2)
+    grid = origins + rays * (reach + 1.5 + pleats + puff)[..., None]
+    return sheet(grid, rng.uniform(0.1, 0.9) * np.array([0.7, 0.9, 1]), rng.uniform(0.7, 1.4), follow=1)
+
+
 def solid(centre: np.ndarray, radius: float, rng: np.random.Generator, *, boxy: bool) -> Mesh:
     """A box or a ball that fits within `radius` of its centre."""
     grid = ball(17, 0.08) * rng.uniform(0.25, 0.57, 3) if boxy else ball(25) * rng.uniform(0.75, 1, 3)

@@ -87,7 +87,9 @@ def draw_wall(distance: float, rng: np.random.Generator) -> np.ndarray:
     )
 
 
-def draw_distortion(rng: np.random.Generator) -> np.ndarray:
+def draw_distortion(settings: Settings, rng: np.random.Generator) -> np.ndarray:
     """A slight stretch and shear: errors of calibration, and motion under a rolling shutter."""
     spread = [[0.003, 0.006, 0.038], [0.002, 0.003, 0.038], [0.002, 0.006, 0.015]]
-    return np.eye(3) * rng.normal(1, 0.005) + rng.normal(0, spread)
+    narrowing = 1 / (1 + settings.focal_error)
+    stated = np.diag([narrowing, narrowing, 1]) * (1 + settings.unit_error)
+    return stated @ (np.eye(3) * rng.normal(1, 0.005) + rng.normal(0, spread))

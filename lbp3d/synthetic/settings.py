@@ -1,14 +1,20 @@
 """What a simulation may contain."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from lbp3d.errors import InputError
 from lbp3d.geometry.camera import Camera
 
 # Each sensor, and its share of the scans when all are used.
 SENSORS = {"tof": 0.52, "structured-light": 0.14, "active-stereo": 0.11, "stereo-mesh": 0.14, "laser": 0.09}
+_OPTIONAL = ("population", "masks", "focal_error", "unit_error")
 _LIMITS = {
     "device": (0, 10**9),
+    "population": (0, 10**9),
+    "masks": (0, 1),
+    "focal_error": (-0.5, 0.5),
+    "unit_error": (-0.5, 0.5),
     "yaw": (0, 90),
     "pitch": (0, 60),
     "roll": (0, 180),
@@ -44,6 +50,11 @@ class Settings:
         focal: the focal length of whole frames in pixels; None is 365, or 0.89 widths from 600 pixels.
         color: also render registered colour.
         enrolment: scan 0 of each person is near-frontal, neutral and not occluded.
+        population: the seed of a group, such as one ancestry or age, to which everyone belongs. None
+            draws the morphable model's own adults.
+        masks: the share of scans with a surgical mask.
+        focal_error: the share by which the stated focal length is too long, which makes faces narrow.
+        unit_error: the share by which all lengths read too large.
     """
 
     sensors: tuple[str, ...] = tuple(SENSORS)
@@ -62,6 +73,10 @@ class Settings:
     focal: float | None = None
     color: bool = False
     enrolment: bool = True
+    population: int | None = None
+    masks: float = 0
+    focal_error: float = 0
+    unit_error: float = 0
 
     def __post_init__(self) -> None:
         if not self.sensors or not set(self.sensors) <= set(SENSORS):
@@ -75,6 +90,11 @@ class Settings:
             raise InputError(f"distance: got {self.distance}; give the nearer one first")
         if self.focal and not self.frame:
             raise InputError("focal: applies to whole frames only; give a frame size too")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields, as a store or a folder records them. Those of `_OPTIONAL` are left out when unused."""
+        unused = {name for name in _OPTIONAL if getattr(self, name) == getattr(Settings, name)}
+        return {name: value for name, value in asdict(self).items() if name not in unused}
 
     @property
     def camera(self) -> Camera | None:

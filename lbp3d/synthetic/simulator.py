@@ -14,8 +14,9 @@ from lbp3d.synthetic.anatomy import Anatomy
 from lbp3d.synthetic.expressions import Expressions
 from lbp3d.synthetic.measure import measure
 from lbp3d.synthetic.mesh import Mesh, join, moved
-from lbp3d.synthetic.morphable import FaceModel
+from lbp3d.synthetic.morphable import FIRST_EYE_VERTEX, FaceModel
 from lbp3d.synthetic.people import Person, draw_person, shape_of_the_day
+from lbp3d.synthetic.populations import draw_population
 from lbp3d.synthetic.render import add_wall, photograph, render
 from lbp3d.synthetic.sensors import Sensor, draw_sensor
 from lbp3d.synthetic.settings import Settings
@@ -38,7 +39,7 @@ class Simulated:
     Attributes:
         pose: (4, 4) from the face's frame, whose origin is the neutral nose tip, to the scan's axes.
         angles: yaw, pitch and roll in degrees, from facing the camera.
-        occluded: a hand or paper is before the face.
+        occluded: a hand, paper or mask is before the face.
         truth: (H, W) depth of the whole scene, with no sensor's errors.
         head: the bare head, with its expression, in the face's frame.
         distortion: (3, 3), the camera's slight stretch and shear about the nose tip, in the scan's axes.
@@ -73,6 +74,10 @@ class _Studio:
     reach: float
 
 
+# It takes as long as fifty scans, and a calibration makes a simulator for each site.
+_anatomy_of = lru_cache(1)(Anatomy)
+
+
 class Simulator:
     """Each scan depends on (seed, person, index) alone, so any order or number of threads will do.
 
@@ -83,8 +88,10 @@ class Simulator:
 
     def __init__(self, face_model: FaceModel, settings: Settings | None = None, seed: int = 0) -> None:
         self.face_model, self.settings, self.seed = face_model, settings or Settings(), seed
-        self._anatomy = Anatomy(face_model)
+        self._anatomy = _anatomy_of(face_model)
         self._expressions = Expressions(face_model.expression_names)
+        group = self.settings.population
+        self._population = None if group is None else draw_population(face_model, self._anatomy, group)
         self._person = lru_cache(64)(self._draw_person)
 
     def scan(self, person: int, index: int) -> Simulated:
@@ -104,8 +111,11 @@ class Simulator:
         occluded = rng.random() < settings.occlusion and not enrolling
         if occluded:
             parts.append(props.occluder(who.skin, rng))
+        if settings.masks and rng.random() < settings.masks and not enrolling:
+            parts.append(props.surgical_mask(shape[:FIRST_EYE_VERTEX], rng))
+            occluded = True
         parts += self._clutter(studio, rng)
-        mesh, distortion = join(parts) if len(parts) > 1 else parts[0], scene.draw_distortion(rng)
+        mesh, distortion = join(parts) if len(parts) > 1 else parts[0], scene.draw_distortion(settings, rng)
 
         clip, placement = [], studio.placement
         for _ in range(frames):
@@ -156,9 +166,8 @@ class Simulator:
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(stream, person, index)))
 
     def _draw_person(self, person: int) -> Person:
-        return draw_person(
-            self.face_model, self._anatomy, self._rng(_PERSON, person, 0), color=self.settings.color
-        )
+        rng, color = self._rng(_PERSON, person, 0), self.settings.color
+        return draw_person(self.face_model, self._anatomy, rng, color=color, population=self._population)
 
     def _studio(self, angles: np.ndarray, rng: np.random.Generator) -> _Studio:
         settings, camera = self.settings, self.settings.camera

@@ -1,0 +1,49 @@
+"""Groups of people who are alike in ways that the morphable model's people are not."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lbp3d.geometry.linear import blend
+from lbp3d.synthetic.anatomy import Anatomy
+from lbp3d.synthetic.fields import random_field, smoothstep
+from lbp3d.synthetic.morphable import FaceModel
+
+# The width and the greatest height, in millimetres, of the shared traits that no mode of the model has.
+_TRAITS = ((45.0, 2.6), (22.0, 1.6), (11.0, 0.8))
+_SHARE_OF_CHILDREN = 0.15
+_EYE_LEVEL = 32.0
+
+
+class Population(NamedTuple):
+    """The people of one family, ancestry or age.
+
+    Attributes:
+        mean: (V, 3), their mean head.
+        diversity: how far they differ from each other, as a share of what the model's people do.
+        youth: 0 for adults, to 1 for children of about six.
+    """
+
+    mean: np.ndarray
+    diversity: float
+    youth: float
+
+    def at_age(self, shape: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """An adult head, with its nose tip at the origin, as it would be at about this population's age."""
+        youth = self.youth * rng.uniform(0.75, 1.25)
+        # The jaws and the nose grow more than the forehead does.
+        lower_face = smoothstep(shape[:, 1], _EYE_LEVEL + 15, -40)
+        young = shape * (1 - 0.13 * youth)
+        young[:, 1] += 0.1 * youth * np.maximum(_EYE_LEVEL - young[:, 1], 0)
+        young[:, 0] *= 1 - 0.04 * youth * lower_face
+        young[:, 2] -= 5 * youth * (lower_face + smoothstep(shape[:, 2], -25, 0))
+        return young.astype(np.float32)
+
+
+def draw_population(model: FaceModel, anatomy: Anatomy, seed: int) -> Population:
+    rng = np.random.default_rng(seed)
+    mean = blend(model.mean, model.identity, rng.normal(0, rng.uniform(0.2, 0.9), len(model.identity)))
+    for width, height in _TRAITS:
+        mean += random_field(anatomy.folded, width, rng)[:, :3] * anatomy.mirror * rng.uniform(0, height)
+    youth = rng.uniform(0.2, 1) if rng.random() < _SHARE_OF_CHILDREN else 0.0
+    return Population(mean, rng.uniform(0.7, 1.1), youth)

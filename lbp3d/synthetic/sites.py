@@ -1,0 +1,52 @@
+"""Simulated sites: the people of one population, all scanned by one installation, with its errors."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lbp3d.face.normalize import normalize
+from lbp3d.face.surface import Face
+from lbp3d.synthetic.morphable import FaceModel
+from lbp3d.synthetic.settings import SENSORS, Settings
+from lbp3d.synthetic.simulator import Simulator
+
+_SHARE_MISCALIBRATED = 0.12
+_SHARE_ENROLLED_ELSEWHERE = 0.2
+
+
+class Site:
+    """Scan 0 of each person is the one to enrol. Some sites take it with another sensor than the probes.
+
+    `overrides` are fields of `Settings` that the site does not draw for itself.
+    """
+
+    def __init__(self, face_model: FaceModel, seed: int, **overrides: object) -> None:
+        rng = np.random.default_rng([seed, 1])
+        people = Settings(
+            population=seed,
+            yaw=rng.uniform(40, 90),
+            pitch=rng.uniform(25, 55),
+            same_hair=rng.uniform(0.35, 1),
+            occlusion=0.05,
+            masks=0.05,
+        )
+        probing = replace(_with_device(people, rng), **overrides)  # type: ignore[arg-type]
+        enrolling = probing
+        if rng.random() < _SHARE_ENROLLED_ELSEWHERE:
+            enrolling = replace(_with_device(people, rng), **overrides)  # type: ignore[arg-type]
+        self.enrolling, self.probing = (Simulator(face_model, each, seed) for each in (enrolling, probing))
+
+    def face(self, person: int, index: int) -> Face:
+        simulated = (self.probing if index else self.enrolling).scan(person, index)
+        return normalize(simulated.scan, pose=simulated.pose)
+
+
+def _with_device(settings: Settings, rng: np.random.Generator) -> Settings:
+    focal, unit = (0.12, 0.06) if rng.random() < _SHARE_MISCALIBRATED else (0.02, 0.005)
+    return replace(
+        settings,
+        sensors=(str(rng.choice(list(SENSORS), p=list(SENSORS.values()))),),
+        device=int(rng.integers(10**9)),
+        focal_error=float(np.clip(rng.normal(0, focal), -0.2, 0.3)),
+        unit_error=float(rng.normal(0, unit)),
+    )
