@@ -12,7 +12,7 @@ from skimage.feature import local_binary_pattern
 from timing import best_time, print_table
 
 import lbp3d
-from lbp3d.color import describe, quality
+from lbp3d.color import features_of, quality
 from lbp3d.color.texture import RECIPE, unit
 from lbp3d.datasets import open_dataset
 from lbp3d.face.loading import load_faces
@@ -55,7 +55,7 @@ def main() -> None:
     for folder in (place for place in [root, *sorted(root.iterdir())] if (place / "probes").is_dir()):
         (names, gallery, _), (truth, probes, count) = load(folder / "gallery"), load(folder / "probes")
         enrolled = {
-            method: np.array([method(face) for face in gallery]) for method in (describe, lbp_histograms)
+            method: np.array([method(face) for face in gallery]) for method in (features_of, lbp_histograms)
         }
         for name, gain in GAINS.items():
             faces = [relit(face, gain) for face in probes]
@@ -68,8 +68,10 @@ def main() -> None:
     if not rows:
         parser.error(f"{root} holds no gallery/ and probes/")
     print_table(["Set", "Probes", "Built-in", "Regional LBP", "Mean quality"], rows)
-    times = [f"{best_time(lambda call=call: call(gallery[0])) * 1000:.2f} ms" for call in (describe, quality)]
-    print_table(["describe", "quality"], [times])
+    times = [
+        f"{best_time(lambda call=call: call(gallery[0])) * 1000:.2f} ms" for call in (features_of, quality)
+    ]
+    print_table(["features_of", "quality"], [times])
 
 
 if __name__ == "__main__":

@@ -1,12 +1,10 @@
 """Taking the light out of colour images of faces. Black pixels were not seen."""
 
-from functools import lru_cache
-
 import numpy as np
 
-# Added before taking logarithms, so that the noise of dark pixels is not blown up.
-_BLACK_LEVEL = 8
-_LOG = np.log(np.arange(256, dtype=np.float32) + _BLACK_LEVEL)
+from lbp3d.face.appearance import BLACK_LEVEL
+
+_LOG = np.log(np.arange(256, dtype=np.float32) + BLACK_LEVEL)
 
 
 def seen_pixels(color: np.ndarray) -> np.ndarray:
@@ -19,10 +17,11 @@ def log_channels(color: np.ndarray) -> np.ndarray:
 
 
 def blur(images: np.ndarray, weights: np.ndarray | None, sigma: float) -> np.ndarray:
-    """The Gaussian local mean of square images, in which each pixel counts by its weight, if any is given."""
-    matrix = _gaussian(images.shape[-1], sigma)
+    """The Gaussian local mean of images, in which each pixel counts by its weight, if any is given."""
+    from scipy.ndimage import gaussian_filter
+
     if weights is None:
-        return matrix @ images.astype(np.float32, copy=False) @ matrix.T
+        return gaussian_filter(images, sigma, output=np.float32, axes=(-2, -1))
     return blur(images * weights, None, sigma) / (blur(weights, None, sigma) + np.float32(1e-6))
 
 
@@ -47,11 +46,3 @@ def normalize_lighting(color: np.ndarray) -> np.ndarray:
     logs *= seen
     logs /= np.sqrt((logs * logs).sum(axis=(-3, -2, -1), keepdims=True) / (3 * count)) + np.float32(0.02)
     return np.ascontiguousarray(np.moveaxis(logs.clip(-4, 4), -3, -1))
-
-
-@lru_cache(maxsize=32)
-def _gaussian(size: int, sigma: float) -> np.ndarray:
-    distances = np.subtract.outer(np.arange(size), np.arange(size)) / sigma
-    # Cut off, since subnormal numbers make the products slow.
-    weights = np.exp(-(distances**2) / 2) * (np.abs(distances) < 4)
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
