@@ -13,7 +13,7 @@ def stopping_at_once(resumable: bool) -> Iterator[None]:
 
     An orderly stop would wait for Numba to finish compiling, or print a traceback from inside it.
     """
-    advice = b" Run the same command to go on from here." if resumable else b""
+    advice = b" Run the same command to resume." if resumable else b""
 
     def stop(*_: object) -> None:
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""The connection to a Dask cluster, with its faults told in one line."""
+"""The connection to a Dask cluster, with each of its failures reported in one line."""
 
 import asyncio
 import logging
@@ -55,7 +55,7 @@ class Cluster:
         return max(1, self._threads)
 
     def result(self, future: Any) -> Any:
-        staffed = time.monotonic()
+        had_workers = time.monotonic()
         while True:
             try:
                 return future.result(_POLL_SECONDS)
@@ -67,8 +67,8 @@ class Cluster:
                 if not isinstance(error, TimeoutError):
                     raise self._lost() from error
             if self._ask(self._client.nthreads):
-                staffed = time.monotonic()
-            elif time.monotonic() - staffed > WAIT_FOR_WORKERS_SECONDS:
+                had_workers = time.monotonic()
+            elif time.monotonic() - had_workers > WAIT_FOR_WORKERS_SECONDS:
                 raise InputError(f"{self._address}: has no workers; start `dask worker {self._address}`")
 
     def _ask(self, request: Callable, *arguments: Any, **options: Any) -> Any:
@@ -88,7 +88,7 @@ class Cluster:
         )
 
     def _lost(self) -> InputError:
-        return InputError(f"{self._address}: lost the scheduler; start it again, and rerun to go on")
+        return InputError(f"{self._address}: lost the scheduler; start it again, and rerun to resume")
 
 
 class _Opaque:

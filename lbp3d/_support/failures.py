@@ -1,5 +1,6 @@
 """Failures as values, so that one bad file never ends a batch."""
 
+import logging
 import os
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -29,6 +30,7 @@ def attempt(function: Callable[[Any], Result], source: Any) -> Result | InputErr
         )
     except MemoryError:
         return InputError(f"{source_name(source)}: does not fit in memory; crop it, or use fewer --jobs")
-    except (ArithmeticError, LookupError, ValueError) as error:  # Geometry that no check foresaw.
+    except Exception as error:  # A fault of ours. Whoever mends it needs the traceback.
+        logging.getLogger("lbp3d").exception("Unexpected error on %a", source_name(source))
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         return InputError(f"{source_name(source)}: could not be processed ({cause}); please report this")

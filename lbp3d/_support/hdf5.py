@@ -88,12 +88,12 @@ def open_checked(path: PathLike, kind: str, version: int) -> Iterator[h5py.File]
             )
         if saved < 1:
             raise damaged(path, kind, f"format {saved}")
-        if danger := _danger(file):
-            raise InputError(f"{path}: refused, because {danger}; use a {kind} as lbp3d wrote it")
+        if reason := _unsafe_content(file):
+            raise InputError(f"{path}: refused, because {reason}; use a {kind} as lbp3d wrote it")
         yield file
 
 
-def _danger(file: h5py.File) -> str | None:
+def _unsafe_content(file: h5py.File) -> str | None:
     """Why reading the file could touch other files, run code or exhaust memory, if it could."""
     budget = _ALWAYS_ALLOWED_BYTES + MAX_EXPANSION * file.id.get_filesize()
     # Through h5py's low level, which is three times as quick: this is most of the time of opening a file.
@@ -128,7 +128,7 @@ def _danger(file: h5py.File) -> str | None:
     return None
 
 
-class _Sink(io.FileIO):
+class _DeferredErrorFile(io.FileIO):
     """Keeps a failed write from HDF5, which cannot close a file after one, and may crash at exit."""
 
     failure: OSError | None = None
@@ -154,7 +154,7 @@ class _Sink(io.FileIO):
 class NewFile(h5py.File):
     """An HDF5 file being written by `create`."""
 
-    def __init__(self, sink: _Sink, path: PathLike) -> None:
+    def __init__(self, sink: _DeferredErrorFile, path: PathLike) -> None:
         # From format 1.8 on, HDF5 keeps checksums of its own structures. Aligned data can be mapped.
         super().__init__(sink, "w", libver=("v108", "v110"), alignment_interval=64)
         self._sink, self._path = sink, os.fspath(path)
@@ -171,7 +171,7 @@ def create(path: PathLike, kind: str, version: int, *, private: bool = False) ->
 
     A full disk raises a plain OSError and leaves `path` as it was. `replacing` sets the permissions.
     """
-    with replacing(path, private=private) as scratch, _Sink(scratch, "r+") as sink:
+    with replacing(path, private=private) as scratch, _DeferredErrorFile(scratch, "r+") as sink:
         with NewFile(sink, path) as file:
             set_texts(file, format=f"lbp3d {kind}")
             file.attrs["version"] = version

@@ -15,7 +15,7 @@ def sole_writer(
 ) -> Iterator[None]:
     """Wait for other writers of `path`, and delete the scratch files that killed ones left.
 
-    The system frees the lock of a process that is killed. `notify` is told in a line if there is a wait.
+    The system frees the lock of a process that is killed. `notify` gets a message if this one must wait.
     """
     refuse_read_only(path)
     target = Path(path).resolve()

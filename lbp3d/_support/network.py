@@ -8,6 +8,9 @@ from lbp3d.errors import InputError
 
 # ONNX Runtime would otherwise save a device ID and report its use to its maker. It reads this at import.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+# A tensor names an outside file under this key. Protobuf stores it verbatim after its length, 8, whose last
+# byte is 0 if the length is padded. Longer text that holds the word does not match.
+_EXTERNAL_DATA_KEYS = (b"\x08location", b"\x00location")
 
 
 class Network:
@@ -19,8 +22,7 @@ class Network:
     def __init__(self, exported: bytes, source: str = "model") -> None:
         import onnxruntime
 
-        # An ONNX tensor names an outside file under this key, which protobuf can only store verbatim.
-        if b"location" in exported:
+        if any(key in exported for key in _EXTERNAL_DATA_KEYS):
             raise InputError(f"{source}: refused, because a network refers to other files; restore the model")
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.load_model_format", "ONNX")
@@ -34,8 +36,18 @@ class Network:
             raise InputError(self._broken) from error
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        feed = {self._input.name: np.ascontiguousarray(inputs, np.float32)}
+        inputs = np.ascontiguousarray(inputs, np.float32)
+        self._check_shape(inputs.shape)
         try:
-            return self._session.run(None, feed)[0]
+            return self._session.run(None, {self._input.name: inputs})[0]
         except Exception as error:
             raise InputError(self._broken) from error
+
+    def _check_shape(self, shape: tuple[int, ...]) -> None:
+        wanted = [size if isinstance(size, int) else "any" for size in self._input.shape]
+        fits = len(shape) == len(wanted) and all(b in (a, "any") for a, b in zip(shape, wanted, strict=True))
+        if wanted and not fits:  # A network need not declare a shape.
+            raise InputError(
+                f"images: got shape {shape}, but the network takes ({', '.join(map(str, wanted))}); "
+                "pass a stack of images drawn with the model's recipe"
+            )

@@ -61,7 +61,6 @@ def _on_threads(function: Callable[[Item], Result], items: Iterable[Item], jobs:
 
 
 def _on_dask(function: Callable[[Item], Result], items: Iterable[Item], address: str) -> Iterator[Result]:
-
     with Cluster(address) as cluster:
         for future in _in_order(cluster.submitter(function), items, lambda: _AHEAD * cluster.threads()):
             yield cluster.result(future)

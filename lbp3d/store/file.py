@@ -35,7 +35,7 @@ class SavedScan:
     place: int
 
 
-class Layout:
+class ArrayTypes:
     """The dtypes and shapes of a recipe's datasets."""
 
     def __init__(self, recipe: Recipe) -> None:
@@ -53,7 +53,7 @@ class Layout:
 
 def write_store(
     file: hdf5.NewFile,
-    layout: Layout,
+    types: ArrayTypes,
     settings: dict[str, Any],
     saved: dict[str, SavedScan],
     read: Callable[[Sequence[SavedScan]], list[Arrays]],
@@ -65,21 +65,21 @@ def write_store(
     sources = sorted(saved, key=lambda source: (saved[source].name, source))
     scans = [saved[source] for source in sources]
     views = [scan.views for scan in scans]
-    shapes = {key: layout.shape(key, sum(views), len(scans)) for key in _keys(scans)}
-    size = sum(layout.dtype(key).itemsize * math.prod(shape) for key, shape in shapes.items())
+    shapes = {key: types.shape(key, sum(views), len(scans)) for key in _keys(scans)}
+    size = sum(types.dtype(key).itemsize * math.prod(shape) for key, shape in shapes.items())
     if size > _SLOW_BYTES:
         notify(f"Writing the store: {size / 1e9:.1f} GB")
-    step = max(1, _PIXELS_A_BATCH // (layout.recipe.size**2 * max(views)))
+    step = max(1, _PIXELS_A_BATCH // (types.recipe.size**2 * max(views)))
     batches = (scans[start : start + step] for start in range(0, len(scans), step))
 
     hdf5.set_texts(
-        file, recipe=layout.recipe.to_json(), settings=json.dumps(settings), arrays=" ".join(shapes)
+        file, recipe=types.recipe.to_json(), settings=json.dumps(settings), arrays=" ".join(shapes)
     )
     for key, table in _tables(sources, scans).items():
         file.create_dataset(key, data=table).attrs["crc32"] = zlib.crc32(table.tobytes())
-    datasets = {key: file.create_dataset(key, shape, layout.dtype(key)) for key, shape in shapes.items()}
+    datasets = {key: file.create_dataset(key, shape, types.dtype(key)) for key, shape in shapes.items()}
     written, checksums = dict.fromkeys(shapes, 0), dict.fromkeys(shapes, 0)
-    for batch in ordered_map(partial(_gather, layout, list(shapes), read), batches, jobs=jobs):
+    for batch in ordered_map(partial(_gather, types, list(shapes), read), batches, jobs=jobs):
         for key, rows in batch.items():
             datasets[key][written[key] : written[key] + len(rows)] = rows
             written[key] += len(rows)
@@ -109,16 +109,16 @@ def _tables(sources: Sequence[str], scans: Sequence[SavedScan]) -> Arrays:
     }
 
 
-def _gather(layout: Layout, keys: Sequence[str], read: Callable, scans: Sequence[SavedScan]) -> Arrays:
+def _gather(types: ArrayTypes, keys: Sequence[str], read: Callable, scans: Sequence[SavedScan]) -> Arrays:
     parts = list(zip(scans, read(scans), strict=True))
     batch = {
         key: np.concatenate(
-            [part[key] if key in part else layout.blank(key, scan.views) for scan, part in parts]
+            [part[key] if key in part else types.blank(key, scan.views) for scan, part in parts]
         )
         for key in keys
         if key not in DESCRIPTORS
     }
     # Coding an image is about as quick as copying its codes, and keeps them out of the journal.
     if "depth" in batch:
-        batch |= {key: descriptor_codes(key, batch["depth"], layout.recipe) for key in DESCRIPTORS}
+        batch |= {key: descriptor_codes(key, batch["depth"], types.recipe) for key in DESCRIPTORS}
     return batch

@@ -30,7 +30,7 @@ class Journal:
         start = self.read(0, len(_SIGNATURE)).rstrip(b"\0")  # A power cut may leave zeros.
         if not _SIGNATURE.startswith(start):
             self._file.close()
-            raise InputError(f"{path}: is in the way, and not a journal of this lbp3d; move it or delete it")
+            raise InputError(f"{path}: exists, but is not a journal of this lbp3d; move it or delete it")
 
     def replay(self) -> Iterator[tuple[dict[str, Any], int]]:
         """Each whole record's JSON and the offset of its data. What follows the last one is written over."""

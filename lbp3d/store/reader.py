@@ -63,9 +63,7 @@ class Store:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
         if not self.path.exists() and journal_path(path).exists():
-            raise InputError(
-                f"{path}: is not finished; rerun the command that makes it, which goes on from there"
-            )
+            raise InputError(f"{path}: is not finished; rerun the command that makes it, which resumes")
         with hdf5.open_checked(path, KIND, VERSION) as file:
             self.recipe = Recipe.from_json(hdf5.get_text(file, "recipe"))
             self.settings: dict[str, Any] = dict(json.loads(hdf5.get_text(file, "settings")))
@@ -78,7 +76,7 @@ class Store:
             self.first_views = np.flatnonzero(np.diff(self.scans, prepend=-1))
             self._check_tables()
             # Mapped through HDF5's own handle: by now the path may lead to a newer file.
-            self._bytes = mmap.mmap(file.id.get_vfd_handle(), 0, access=mmap.ACCESS_READ)
+            self._bytes: mmap.mmap | None = mmap.mmap(file.id.get_vfd_handle(), 0, access=mmap.ACCESS_READ)
             self._arrays = {
                 name: self._map(name, file[name], *row)
                 for name, row in row_types(self.recipe).items()
@@ -128,9 +126,8 @@ class Store:
         self.close()
 
     def close(self) -> None:
-        """Let go of the file now, and not when the store is collected."""
-        self.__dict__.pop("_arrays", None)
-        self.__dict__.pop("_bytes", None)
+        """Release the file now, and not when the store is garbage-collected."""
+        self._arrays, self._bytes = {}, None
 
     @property
     def arrays(self) -> tuple[str, ...]:
@@ -156,6 +153,8 @@ class Store:
 
     def array(self, name: str) -> np.ndarray:
         """One of `arrays`, read-only and mapped: only what is indexed is read."""
+        if self._bytes is None:
+            raise InputError(f"{self.path}: the store is closed; open it again")
         if name not in self.arrays:
             raise InputError(f"{self.path}: holds no {name}, only {', '.join(self.arrays)}; extract it again")
         return self._arrays[name]
@@ -164,9 +163,9 @@ class Store:
         """Copies of the given views, in any order, as stacks. `color=False` skips reading colour."""
         rows = np.arange(*indices.indices(len(self))) if isinstance(indices, slice) else np.asarray(indices)
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
-        colors = self._arrays["color"][rows] if color and self.has_color else None
+        colors = self.array("color")[rows] if color and self.has_color else None
         if self.has_depth:
-            return FaceImage(self._arrays["depth"][rows], self._arrays["measured"][rows], colors)
+            return FaceImage(self.array("depth")[rows], self.array("measured")[rows], colors)
         shape = (*rows.shape, self.recipe.size, self.recipe.size)
         return FaceImage(np.full(shape, np.nan, np.float32), np.zeros(shape, bool), colors)
 
@@ -180,8 +179,8 @@ class Store:
 
     def verify(self) -> None:
         """Read the whole store, and raise InputError if any of it has changed since it was written."""
-        for name, array in self._arrays.items():
-            checksum, data = 0, array.reshape(-1).view(np.uint8).data
+        for name in self.arrays:
+            checksum, data = 0, self.array(name).reshape(-1).view(np.uint8).data
             for start in range(0, len(data), _BLOCK_BYTES):
                 checksum = zlib.crc32(data[start : start + _BLOCK_BYTES], checksum)
                 self.release()
@@ -189,6 +188,6 @@ class Store:
                 raise hdf5.damaged(self.path, KIND, f"{name} fails its checksum")
 
     def release(self) -> None:
-        """Drop what was read from this process's memory. One pass over a store then takes little."""
-        if hasattr(mmap, "MADV_DONTNEED"):
+        """Free the memory of the pages read so far, so that one pass over a store needs little."""
+        if self._bytes is not None and hasattr(mmap, "MADV_DONTNEED"):
             self._bytes.madvise(mmap.MADV_DONTNEED)

@@ -20,7 +20,7 @@ from lbp3d._support.locking import sole_writer
 from lbp3d.errors import InputError
 from lbp3d.face.surface import Face, FaceImage
 from lbp3d.recipe import Recipe
-from lbp3d.store.file import VIEW_TABLES, Arrays, Layout, SavedScan, write_store
+from lbp3d.store.file import VIEW_TABLES, Arrays, ArrayTypes, SavedScan, write_store
 from lbp3d.store.journal import Journal
 from lbp3d.store.reader import DESCRIPTORS, KIND, VERSION, Store, journal_path
 
@@ -38,7 +38,7 @@ class StoreWriter:
     Args:
         settings: whatever else decides the contents, as plain JSON values. A rerun must give the same.
         overwrite: start afresh, and do not add to the store that is there.
-        notify: told in a line when there is a wait: for another writer, or for a long merge.
+        notify: called with a message before a wait, for another writer or for a long merge.
     """
 
     def __init__(
@@ -54,7 +54,7 @@ class StoreWriter:
         self.path, self.recipe, self.settings = Path(path), recipe, json.loads(json.dumps(settings or {}))
         self.saved: dict[str, SavedScan] = {}
         self._overwrite, self._jobs, self._notify = overwrite, jobs, notify
-        self._layout = Layout(recipe)
+        self._types = ArrayTypes(recipe)
         self._header = {"recipe": json.loads(recipe.to_json()), "settings": self.settings}
         self._wanted: set[str] = set()
         self._old: Store | None = None
@@ -98,10 +98,10 @@ class StoreWriter:
         header, _ = next(records, (None, 0))
         if header == self._header:
             for fields, offset in records:
-                self._note(fields, offset)
+                self._record(fields, offset)
             return
         if header is not None and not self._overwrite and next(records, None):
-            self._refuse_other(header, "was begun")
+            self._refuse_other(header, "was started")
         self._journal.clear()
         self._journal.append(self._header)
 
@@ -115,7 +115,7 @@ class StoreWriter:
                     f"{json.dumps(ours.get(key))}); use the same options, another output, or --overwrite"
                 )
 
-    def _note(self, fields: dict[str, Any], offset: int) -> None:
+    def _record(self, fields: dict[str, Any], offset: int) -> None:
         self.saved[fields["source"]] = SavedScan(
             fields["name"], fields["digest"], fields["views"], tuple(fields["arrays"]), True, offset
         )
@@ -154,12 +154,12 @@ class StoreWriter:
             given |= {"depth": images.depth, "measured": images.measured}
         given["faces"] = face.to_record() if isinstance(face, Face) else face
         arrays = {
-            key: np.broadcast_to(np.asarray(value, self._layout.dtype(key)), self._layout.shape(key, views))
+            key: np.broadcast_to(np.asarray(value, self._types.dtype(key)), self._types.shape(key, views))
             for key, value in given.items()
             if value is not None
         }
         fields = {"source": source, "name": name, "digest": digest, "views": views, "arrays": list(arrays)}
-        self._note(fields, self._journal.append(fields, list(arrays.values())))
+        self._record(fields, self._journal.append(fields, list(arrays.values())))
         self._wanted.add(source)
 
     def _read(self, scans: Sequence[SavedScan]) -> list[Arrays]:
@@ -168,8 +168,8 @@ class StoreWriter:
         return [self._from_journal(scan) if scan.in_journal else self._from_old_store(scan) for scan in scans]
 
     def _from_journal(self, scan: SavedScan) -> Arrays:
-        layout = self._layout
-        parts = np.dtype([(key, layout.dtype(key), layout.shape(key, scan.views)) for key in scan.arrays])
+        types = self._types
+        parts = np.dtype([(key, types.dtype(key), types.shape(key, scan.views)) for key in scan.arrays])
         record = np.frombuffer(self._journal.read(scan.place, parts.itemsize), parts)
         return {key: record[key][0] for key in scan.arrays}
 
@@ -189,7 +189,7 @@ class StoreWriter:
         with hdf5.create(self.path, KIND, VERSION, private=True) as file:
             write_store(
                 file,
-                self._layout,
+                self._types,
                 self.settings,
                 self.saved,
                 self._read,

@@ -51,7 +51,7 @@ def test_a_stop_while_extracting(dataset, path, expected, how):
     if how == "SIGINT":
         assert (process.returncode, errors.strip()) == (
             130,
-            "Stopped. Run the same command to go on from here.",
+            "Stopped. Run the same command to resume.",
         )
     assert 3 <= go_on(dataset, path, expected) < SCANS
 

@@ -118,7 +118,7 @@ def test_a_journal_cut_or_spoilt_anywhere_keeps_the_scans_before(path, tmp_path)
 
 def test_another_recipe_or_setting_is_refused_until_overwritten(path):
     interrupt(path, [0])
-    with pytest.raises(InputError, match=r"was begun with another recipe \(size 16, not 64\)"):
+    with pytest.raises(InputError, match=r"was started with another recipe \(size 16, not 64\)"):
         write(path, [], Recipe())
     write(path, [1])
     with pytest.raises(InputError, match=r"was made with other options \(seed null, not 1\)"):
@@ -130,7 +130,7 @@ def test_another_recipe_or_setting_is_refused_until_overwritten(path):
 
 def test_a_file_that_only_has_the_journals_name_is_left_alone(path):
     journal_path(path).write_text("my notes")
-    with pytest.raises(InputError, match="in the way"):
+    with pytest.raises(InputError, match="not a journal"):
         write(path, [0])
     assert journal_path(path).read_text() == "my notes"
 
@@ -180,3 +180,14 @@ def test_a_saved_store_of_format_1_is_read_and_added_to(path):
     grown = Store(write(path, [0], store.recipe, settings=store.settings))
     assert grown.names == ["Zoë", "person 0"]
     np.testing.assert_array_equal(grown.array("3dlbp")[:2], store.array("3dlbp"))
+
+
+def test_a_closed_store_says_so(tmp_path):
+    with StoreWriter(tmp_path / "store.h5", Recipe(size=16)) as writer:
+        writer.add("scan", "ada", random_images(0))
+    with Store(tmp_path / "store.h5") as store:
+        depth = store.array("depth")
+    assert np.isfinite(depth).any()  # What was handed out stays valid.
+    for use in (lambda: store.images([0]), lambda: store.array("depth"), store.faces, store.verify):
+        with pytest.raises(InputError, match=r"store\.h5: the store is closed"):
+            use()

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from lbp3d import Face, InputError, NoFaceError
 from lbp3d._support.failures import attempt
@@ -15,6 +16,17 @@ def test_each_source_gives_a_face_or_a_reason(samples, tmp_path):
     np.testing.assert_array_equal(results[0].radius, results[2].radius)
 
 
-def test_a_numerical_failure_names_the_file_and_ends_no_batch():
-    error = attempt(lambda _: np.linalg.inv(np.zeros((3, 3))), "flat.ply")
-    assert isinstance(error, InputError) and str(error).startswith("flat.ply: could not be processed (LinAlg")
+@pytest.mark.parametrize(
+    ("fault", "name"), [(lambda _: np.linalg.inv(np.zeros((3, 3))), "LinAlgError"), (abs, "TypeError")]
+)
+def test_a_programming_error_names_the_file_logs_its_traceback_and_ends_no_batch(fault, name, caplog):
+    error = attempt(fault, "flat.ply")
+    assert isinstance(error, InputError) and str(error).startswith(
+        f"flat.ply: could not be processed ({name}"
+    )
+    assert "Traceback" in caplog.text and name in caplog.text
+
+
+def test_bad_input_logs_nothing(tmp_path, caplog):
+    assert isinstance(attempt(Reading().read, tmp_path / "absent.png"), InputError)
+    assert not caplog.text
