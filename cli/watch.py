@@ -77,7 +77,7 @@ def command(
 
 @contextmanager
 def _stopping_in_order() -> Iterator[Event]:
-    """Make Ctrl-C or SIGTERM set a flag, so that visits end and the video is kept. A second one acts at once."""
+    """Make the first Ctrl-C or SIGTERM only set a flag, so that visits end and the video is kept."""
     stop = Event()
     before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
 

@@ -67,7 +67,7 @@ def azure_camera(location, camera, size, translation=(0, 0, 0)):
 
 
 def write_mkv(path, depths, cameras, pictures=()):
-    """As k4arecorder does: Motion JPEG, then depth and infrared as raw big-endian grey, at 15 frames a second."""
+    """As k4arecorder does: Motion JPEG, then depth and infrared as raw big-endian grey, at 15 Hz."""
     import av
 
     tracks = [("COLOR", "mjpeg", "yuvj422p", pictures), ("DEPTH", "rawvideo", "gray16be", depths)]

@@ -27,7 +27,7 @@ def live_captures(serial: str | None, reading: Reading) -> Captures:
         pipeline = _started(serial, reading)
     except RuntimeError as error:
         raise Unusable(
-            f"cannot be started ({excerpt(str(error))}); plug the camera in, and close other programs that use it"
+            f"cannot be started ({excerpt(str(error))}); plug it in, and close other programs that use it"
         ) from None
     while True:
         try:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
-from os.path import commonprefix
+from posixpath import commonpath
 from pathlib import Path
 from typing import Any
 
@@ -117,7 +117,7 @@ def _depth_topic(images: dict[str, Any], given: str | None, wants_color: bool) -
     topics = [topic for topic in topics if not _NOT_DEPTH.search(topic)]
     if not topics:
         raise Unusable(
-            f"has no depth images (its image topics: {_listed(list(images))}); record the camera's depth topic"
+            f"has no depth images (its image topics: {_listed(list(images))}); record a depth topic"
         )
     best = [topic for topic in topics if preference(topic) == max(map(preference, topics))]
     if len(best) > 1:
@@ -130,7 +130,7 @@ def _color_topic(images: dict[str, Any], depth_topic: str) -> str | None:
 
     def preference(topic: str) -> tuple[bool, bool, int]:
         same_frame = images[topic].header.frame_id == images[depth_topic].header.frame_id
-        return same_frame, bool(re.search("colou?r|rgb", topic)), len(commonprefix([topic, depth_topic]))
+        return same_frame, bool(re.search("colou?r|rgb", topic)), len(commonpath([f"/{topic}", f"/{depth_topic}"]))
 
     return max(
         (topic for topic in images if ros_images.is_color(images[topic])), key=preference, default=None

@@ -23,7 +23,7 @@ from lbp3d.readers.recordings import Frame, is_recording, open_source, realsense
 
 CAMERA, SHAPE = Camera(100, 102, 47, 31), (64, 96)
 WITH_COLOR = Reading(color=True)
-# From the depth camera to a colour camera that stands 50 mm aside and is turned by 4°, with y down and z away.
+# From the depth camera to a colour camera 50 mm aside and turned by 4°, with y down and z away.
 TO_COLOR = np.eye(4)
 TO_COLOR[:3, :3], TO_COLOR[0, 3] = Rotation.from_euler("y", 4, degrees=True).as_matrix(), 50
 
@@ -249,7 +249,8 @@ def test_aligned_depth_is_chosen_only_for_its_colour(tmp_path):
         jpeg = encoded(stripe(CAMERA, SHAPE, np.eye(4)), "JPEG")
         bag.compressed("/color/image_raw/compressed", 100, jpeg, "rgb8; jpeg compressed bgr8", "color")
     assert distances(read(tmp_path / "a.bag")) == [800]
-    assert distances(frames := read(tmp_path / "a.bag", WITH_COLOR)) == [790]
+    frames = read(tmp_path / "a.bag", WITH_COLOR)
+    assert distances(frames) == [790]
     check_registered(frames[0].scan)
     with pytest.raises(InputError, match="does not say where color is from depth"):
         open_source(tmp_path / "a.bag", WITH_COLOR, topic="/depth/image_rect_raw")
@@ -316,7 +317,7 @@ def live_camera(rs, tmp_path, monkeypatch):
 
 
 def test_a_live_camera_skips_frames_to_keep_up_and_comes_back_after_it_was_lost(live_camera):
-    with pytest.raises(InputError, match=r"^realsense:999: cannot be started .*plug the camera in"):
+    with pytest.raises(InputError, match=r"^realsense:999: cannot be started .*plug it in"):
         open_source("realsense:999")
     with open_source("realsense:123") as source:
         frames, before = source.frames_and_errors(), []
