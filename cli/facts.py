@@ -13,7 +13,8 @@ from lbp3d.datasets import open_dataset
 from lbp3d.datasets.detect import is_dataset
 from lbp3d.errors import InputError
 from lbp3d.face.normalize import find_faces
-from lbp3d.matching.table import Table
+from lbp3d.matching.database import is_gallery
+from lbp3d.matching.gallery import Gallery
 from lbp3d.model.model import Model
 from lbp3d.readers.options import AS_SAVED, Reading
 from lbp3d.recipe import RECIPES, Recipe
@@ -30,8 +31,10 @@ def facts_about(path: Path, reading: Reading = AS_SAVED) -> Facts:
         return _store(path)
     if not path.exists():
         raise InputError(f"{path}: no such file or folder; check the path")
+    if is_gallery(path):
+        return _gallery(path)
     if path.is_file() and (kind := hdf5.kind_of(path)):
-        return {"store": _store, "gallery": _gallery, "model": _model}[kind](path)
+        return {"store": _store, "model": _model}[kind](path)
     if is_dataset(path):  # A CSV file may be a manifest or a cloud.
         try:
             return _dataset(path)
@@ -108,9 +111,8 @@ def _store(path: Path) -> Facts:
 
 
 def _gallery(path: Path) -> Facts:
-    table = Table(path)
-    names = hdf5.read_texts(table["name"]) if table else []
-    return {"kind": "gallery", **_people(Counter(sorted(names))), "fingerprints": table.attributes}
+    gallery = Gallery(path)
+    return {"kind": "gallery", **_people(gallery.scan_counts), "fingerprints": gallery.fingerprints}
 
 
 def _model(path: Path) -> Facts:

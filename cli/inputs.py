@@ -4,21 +4,25 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from lbp3d.datasets import Entry, open_dataset
+from lbp3d.datasets import Entry, NoScansError, open_dataset
 from lbp3d.datasets.detect import is_dataset
 from lbp3d.datasets.folders import NOT_A_SCAN
 from lbp3d.errors import InputError
-from lbp3d.matching.describer import Shot
-from lbp3d.matching.rows import clean_name
+from lbp3d.matching.describer import Shot, scans_in
+from lbp3d.matching.names import clean_name
 from lbp3d.readers import scan_files
+from lbp3d.readers.recordings import is_recording
 
 
 def shots_in(paths: Sequence[Path], clip: bool) -> Sequence[Shot]:
-    """The scans among files and folders. With `clip`, the frames that share a folder are one clip."""
-    files = scan_files(paths)
+    """The scans and recordings among paths. With `clip`, the frames that share a folder are one clip."""
+    files = scans_in(paths)
     if not files:
         raise InputError(f"{paths[0]}: no scans found; give depth frames, meshes or clouds, or their folder")
-    return [frames for _, frames in _grouped([(file.parent, file) for file in files])] if clip else files
+    if not clip:
+        return files
+    clips = _grouped([(file if is_recording(file) else file.parent, file) for file in files])
+    return [frames for _, frames in clips]
 
 
 def named_shots(
@@ -36,13 +40,12 @@ def named_shots(
 
 def _entries(path: Path, notify: Callable[[str], object]) -> list[Entry]:
     unnamed = InputError(f"{path}: whose is it? Pass --name to `enroll`, or give FOLDER/<person>/<scans>")
-    if path.is_file() and not is_dataset(path):
+    if is_recording(path) or (path.is_file() and not is_dataset(path)):
         raise unnamed
     try:
         dataset = open_dataset(path)
-    except InputError as error:
-        is_one_persons = path.is_dir() and "holds no scans" in str(error) and scan_files(path)
-        raise (unnamed if is_one_persons else error) from None
+    except NoScansError as error:
+        raise (unnamed if path.is_dir() and scan_files(path) else error) from None
     if dataset.photos:
         raise InputError(f"{path}: holds photographs, and no depth; give depth frames, meshes or clouds")
     # Taken whole, such a folder would have its probes and its strangers enrolled.

@@ -1,26 +1,37 @@
 """From what the user has to features, the same way for enrolled scans and for probes."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 from lbp3d._support.failures import source_name
 from lbp3d._support.files import PathLike
 from lbp3d.color import OnnxEmbedder
-from lbp3d.errors import InputError
+from lbp3d.errors import InputError, NoFaceError
 from lbp3d.face.clip import fuse_frames
 from lbp3d.face.loading import Source, load_face, load_image
+from lbp3d.face.normalize import require_faces
 from lbp3d.face.surface import Face
 from lbp3d.limits import MAX_CLIP_FRAMES
+from lbp3d.matching.clips import require_one_person
 from lbp3d.model.features import code_fingerprint, color_kind, describe, describe_color
 from lbp3d.model.model import Model
+from lbp3d.readers import scan_files
+from lbp3d.readers.cameras import CameraLike
 from lbp3d.readers.options import Reading
+from lbp3d.readers.recordings import is_recording, open_source
 from lbp3d.scan import Scan
 from lbp3d.scoring.features import Features
 
-# A list or tuple is a clip: frames of one person, which are fused into one face.
+# A list, a tuple or a recording is a clip: frames of one person, which are fused into one face.
 Shot = Source | Sequence[Source]
+
+
+class SeveralFacesError(InputError):
+    """A scan that shows more than one face, where one is needed."""
 
 
 def frames_of(shot: Shot) -> list[Any]:
@@ -30,6 +41,16 @@ def frames_of(shot: Shot) -> list[Any]:
 def shot_name(shot: Shot) -> str:
     frames = frames_of(shot)
     return source_name(frames[0]) if frames else "the clip"
+
+
+def scans_in(paths: Sequence[PathLike]) -> list[Path]:
+    """The scans among files and folders, and then the recordings, of which some are folders too."""
+    recordings = [Path(path) for path in paths if is_recording(path)]
+    return scan_files([path for path in paths if not is_recording(path)]) + recordings
+
+
+def _faces_in(frame: Scan | Face) -> list[Face]:
+    return [frame] if isinstance(frame, Face) else require_faces(frame)
 
 
 @cache
@@ -47,7 +68,7 @@ class Describer:
         *,
         color: bool = False,
         color_model: Any = None,
-        camera: Any = None,
+        camera: CameraLike | None = None,
         depth_scale: float | None = None,
     ) -> None:
         self._model, self._color_model = model, color_model
@@ -64,7 +85,6 @@ class Describer:
     def embedder(self) -> Any:
         if not isinstance(self._color_model, str | os.PathLike):
             return self._color_model
-
         return OnnxEmbedder(self._color_model)
 
     def loaded(self) -> "Describer":
@@ -72,7 +92,7 @@ class Describer:
         _ = self.model, self.embedder
         return self
 
-    @property
+    @cached_property
     def fingerprints(self) -> dict[str, str]:
         """What must be equal for saved features to be reused."""
         made_by = {"model": f"{code_fingerprint()} {self.model.fingerprint}"}
@@ -88,19 +108,61 @@ class Describer:
             )
 
     def read(self, shot: Shot) -> list[Scan | Face]:
-        frames = frames_of(shot)
-        if len(frames) > MAX_CLIP_FRAMES:
+        """The frames of a shot. A recording stands for all of its frames."""
+        given = frames_of(shot)
+        frames = chain.from_iterable(map(self._frames_in, given))
+        if (
+            len(given) > MAX_CLIP_FRAMES
+            or len(kept := list(islice(frames, MAX_CLIP_FRAMES + 1))) > MAX_CLIP_FRAMES
+        ):
             raise InputError(
                 f"{shot_name(shot)}: a clip of over {MAX_CLIP_FRAMES:,} frames; keep a few seconds"
             )
-        return [frame if isinstance(frame, Face) else self.reading.read(frame) for frame in frames]
+        return kept
 
-    def face(self, shot: Shot) -> Face:
-        frames = self.read(shot)
-        if len(frames) == 1:
-            return load_face(frames[0], self.reading)
+    def _frames_in(self, source: Source) -> Iterator[Scan | Face]:
+        if isinstance(source, str | os.PathLike) and is_recording(source):
+            with open_source(source, self.reading) as recording:
+                yield from (frame.scan for frame in recording)
+        else:
+            yield source if isinstance(source, Face) else self.reading.read(source)
 
-        return fuse_frames(frames)
+    def faces(self, shot: Shot) -> list[Face]:
+        """Every face of one frame, nearest first."""
+        if len(frames := self.read(shot)) != 1:
+            raise InputError(
+                f"{shot_name(shot)}: only one frame can be searched for all its faces; "
+                "follow people through several with `lbp3d watch`"
+            )
+        return _faces_in(frames[0])
+
+    def face(self, shot: Shot, *, alone: bool = False) -> Face:
+        """The nearest face of a frame, or those of a clip fused. With `alone`, a second face is an error.
+
+        The frames of a clip that show no face are passed over.
+        """
+        faces, failure = [], NoFaceError("the clip has no frames; give at least one")
+        for frame in self.read(shot):
+            try:
+                found = _faces_in(frame) if alone else [load_face(frame, self.reading)]
+            except NoFaceError as error:
+                failure = error
+                continue
+            if len(found) > 1:
+                raise SeveralFacesError(
+                    f"{frame.source}: shows {len(found)} faces; use a scan of one person alone"
+                )
+            faces += found
+        if not faces:
+            raise failure
+        return self.fuse(faces)
+
+    def fuse(self, faces: Sequence[Face]) -> Face:
+        """One face from the frames of a clip, once they are known to show one person."""
+        if len(faces) == 1:
+            return faces[0]
+        require_one_person(self.model, faces)
+        return fuse_frames(faces)
 
     def features(self, shot: Shot) -> Features:
         """One row of each stream."""

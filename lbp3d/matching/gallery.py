@@ -1,35 +1,35 @@
 """People enrolled from a scan or more each, in one file."""
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain, islice, tee
+from itertools import tee
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 import numpy as np
 
-from lbp3d._support import hdf5
 from lbp3d._support.failures import attempt
-from lbp3d._support.files import PathLike
-from lbp3d._support.locking import sole_writer
+from lbp3d._support.files import PathLike, refuse_read_only
+from lbp3d._support.hdf5 import damaged
 from lbp3d._support.parallel import ordered_map
 from lbp3d.errors import InputError
-from lbp3d.matching import rows
-from lbp3d.matching.describer import Describer, Shot, shot_name
-from lbp3d.matching.enrolment import Enrolment, Pending, admit, is_enrolled
-from lbp3d.matching.table import Columns, Table, write_table
+from lbp3d.face.surface import Face
+from lbp3d.matching.audit import Finding, audit
+from lbp3d.matching.database import Database
+from lbp3d.matching.describer import Describer, Shot, scans_in
+from lbp3d.matching.enrolment import Enroller, Enrolment, Outcome, Pending
+from lbp3d.matching.identification import identify_faces
+from lbp3d.matching.names import clean_fields, clean_name
+from lbp3d.matching.saved_features import refresh_features, saved_fingerprints, stale_groups
+from lbp3d.matching.snapshot import Snapshot, Snapshots
+from lbp3d.matching.tables import EnrolledScan, Tables
 from lbp3d.model.model import Model
-from lbp3d.readers import scan_files
+from lbp3d.readers.cameras import CameraLike
 from lbp3d.scoring.answer import Identification
-from lbp3d.scoring.features import COLOR, Enrolled, concatenate, take
 from lbp3d.scoring.matcher import Matcher
 from lbp3d.scoring.parameters import DEFAULT_FALSE_MATCH_RATE
-
-_SCANS_A_SAVE = (32, 1024)
 
 
 class Gallery:
@@ -39,240 +39,283 @@ class Gallery:
     may use one file at once, and each sees the others' changes at its next call.
 
     Args:
+        path: the gallery's file, such as "staff.db".
         model: a `Model` or its path; by default the bundled one.
         create: False refuses a path where there is no gallery yet.
-        options: `color`, `color_model`, `camera` and `depth_scale`, as the commands take them.
+        color: whether to keep and compare colour as well as depth.
+        color_model: an ONNX face embedder for colour. It implies `color`.
+        camera: the intrinsics of depth frames; by default the nearest camera file.
+        depth_scale: millimetres in one unit of the scans.
     """
 
     def __init__(
-        self, path: PathLike, model: Model | PathLike | None = None, *, create: bool = True, **options: Any
+        self,
+        path: PathLike,
+        model: Model | PathLike | None = None,
+        *,
+        create: bool = True,
+        color: bool = False,
+        color_model: Any = None,
+        camera: CameraLike | None = None,
+        depth_scale: float | None = None,
     ) -> None:
         self.path = Path(path)
-        self.describer = Describer(model, **options)
-        self._table: Table | None = None
-        self._matcher: tuple[Table, Matcher] | None = None
-        self._loading = Lock()
-        if self._saved() is None and not create:
-            self._existing()
+        self.describer = Describer(
+            model, color=color, color_model=color_model, camera=camera, depth_scale=depth_scale
+        )
+        self._database = Database(self.path)
+        self._snapshots = Snapshots(self._database)
+        with self._database.reading(must_exist=not create):
+            pass  # A file that is no gallery is refused now, and not at some later call.
 
     def __repr__(self) -> str:
         return f"Gallery({str(self.path)!r})"
 
+    # Who is enrolled
+
     def __len__(self) -> int:
-        return len(set(self._owners()))
+        with self._database.reading() as tables:
+            return tables.value("SELECT count(name) FROM people")
 
     def __contains__(self, name: object) -> bool:
-        return name in self._owners()
+        if isinstance(cleaned := attempt(clean_name, name), InputError):
+            return False
+        with self._database.reading() as tables:
+            return tables.find_person(cleaned) is not None
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.scan_counts)
 
     @property
     def names(self) -> list[str]:
-        return list(self)
+        return list(self.scan_counts)
 
     @property
     def scan_counts(self) -> dict[str, int]:
         """How many scans each person has, in the order of their names."""
-        return dict(Counter(sorted(self._owners())))
+        return {person["name"]: person["scans"] for person in self.people()}
 
-    @property
-    def is_outdated(self) -> bool:
-        """Whether another model made its features, so that a first search must embed its faces again."""
-        return bool(self._stale(self._saved()))
+    def people(self) -> list[dict[str, Any]]:
+        """Each person's `name`, number of `scans` and, if they have any, `fields`."""
+        with self._database.reading() as tables:
+            return [
+                {"name": name, "scans": scans} | ({"fields": fields} if fields else {})
+                for name, scans, fields in tables.people()
+            ]
 
-    def enroll(self, name: str, scans: Shot | Iterable[Shot], *, clip: bool = False) -> list[Enrolment]:
-        """Add one or more scans of a person, or their folder; with `clip`, fuse them into one face.
+    def scans(self, *names: str) -> list[EnrolledScan]:
+        """The scans of these people, or of everyone, oldest first."""
+        with self._database.reading() as tables:
+            return tables.scans(_scans_of(tables, names) if names else tables.scan_ids())
 
-        If a scan cannot be used, the others are saved, and then its `InputError` is raised.
+    def face(self, scan_id: int) -> Face:
+        """The saved face of a scan."""
+        with self._database.reading() as tables:
+            tables.require_scans([scan_id])
+            return tables.face(int(scan_id))
+
+    def fields(self, name: str) -> dict[str, str]:
+        """What was noted about a person with `set_fields`."""
+        with self._database.reading() as tables:
+            return tables.fields(tables.person(clean_name(name)))
+
+    # Enrolling
+
+    def enroll(
+        self,
+        name: str,
+        scans: Shot | Iterable[Shot],
+        *,
+        clip: bool = False,
+        force: bool = False,
+        replace: bool = False,
+    ) -> list[Enrolment]:
+        """Add one or more scans of a person, or their folder.
+
+        If a scan is refused or cannot be used, the others are saved, and then its `InputError` is raised.
+
+        Args:
+            clip: fuse the scans into one face. A recording is always fused.
+            force: take a scan that seems to be someone else's, shows several faces, or is unfit.
+            replace: once all of these scans are saved, remove the person's earlier ones.
         """
         several = isinstance(scans, Iterable) and not isinstance(scans, str | np.ndarray)
         shots: list[Any] = list(scans) if several else [scans]  # type: ignore[arg-type]
         if all(isinstance(shot, str | os.PathLike) for shot in shots):
-            shots = scan_files(shots)
+            shots = scans_in(shots)
         if not shots:
             raise InputError(f"no scans of {name!r}; give at least one")
-        enrolments = []
-        for outcome in self.enroll_many((name, shot) for shot in ([shots] if clip else shots)):
-            if isinstance(outcome, InputError):
-                raise outcome
-            enrolments.append(outcome)
-        return enrolments
+        pairs = [(name, shot) for shot in ([shots] if clip else shots)]
+        return _raise_first_error(self.enroll_many(pairs, force=force, replace=replace))
 
     def enroll_many(
-        self, scans: Iterable[tuple[str, Shot]], *, jobs: int | None = None
-    ) -> list[Enrolment | InputError]:
-        """Add (name, scan) pairs, saving as it goes. Returns what became of each."""
-        return list(self.enrolling(scans, jobs=jobs))
+        self,
+        scans: Iterable[tuple[str, Shot]],
+        *,
+        jobs: int | None = None,
+        force: bool = False,
+        replace: bool = False,
+    ) -> list[Outcome]:
+        """Add (name, scan) pairs, saving as it goes. Returns an `Enrolment` or an `InputError` for each."""
+        return list(self.enrolling(scans, jobs=jobs, force=force, replace=replace))
 
     def enrolling(
-        self, scans: Iterable[tuple[str, Shot]], *, jobs: int | None = None
-    ) -> Iterator[Enrolment | InputError]:
+        self,
+        scans: Iterable[tuple[str, Shot]],
+        *,
+        jobs: int | None = None,
+        force: bool = False,
+        replace: bool = False,
+    ) -> Iterator[Outcome]:
         """`enroll_many` step by step: it works only while iterated, and yields each once it is saved."""
+        enroller = self._enroller(force=force, replaces=replace)
+        earlier = self.scans() if replace else []
+        scans, given = tee(scans)
+        prepared = ordered_map(
+            lambda pair: attempt(partial(enroller.prepare, pair[0]), pair[1]), scans, jobs=jobs
+        )
+        outcomes = defaultdict(list)
+        for outcome, (name, _) in zip(enroller.save(prepared), given, strict=True):
+            if replace:
+                outcomes[attempt(clean_name, name)].append(outcome)
+            yield outcome
+        kept = {
+            name: {new.scan_id for new in some}
+            for name, some in outcomes.items()
+            if all(isinstance(new, Enrolment) for new in some)
+        }
+        if replaced := [scan.id for scan in earlier if scan.name in kept and scan.id not in kept[scan.name]]:
+            with self._database.writing() as tables:
+                tables.remove_scans(replaced)
+
+    def _enroller(self, *, force: bool, replaces: bool = False) -> Enroller:
+        refuse_read_only(self.path)
         self.describer.require_faces()
         self.update()
-        scans, given = tee(scans)
-        unchanged, updated = defaultdict(list), set()
-        for outcome, (_, shot) in zip(self._save_each(scans, jobs, replaces=True), given, strict=True):
-            if isinstance(outcome, Enrolment) and outcome.outcome == "unchanged":
-                unchanged[outcome.name].append(shot)
-            elif isinstance(outcome, Enrolment) and outcome.outcome == "updated":
-                updated.add(outcome.name)
-            yield outcome
-        # A scan that moved to a new file was replaced if another took its old one, and is still wanted.
-        moved = [(name, shot) for name in updated for shot in unchanged[name]]
-        for outcome in self._save_each(moved, jobs, replaces=False):
-            if isinstance(outcome, InputError):
-                raise outcome
+        return Enroller(self._database, self.describer, self._snapshots, force=force, replaces=replaces)
+
+    # Identifying
 
     def identify(
         self, scan: Shot, *, top: int = 5, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
     ) -> Identification:
-        """Name the person, or answer with an identity of None. A list of frames is fused into one face.
+        """Name the nearest person, or answer with an identity of None. A clip is fused into one face.
 
         Raises `NoFaceError` if the scan shows no face.
         """
-        return self.matcher().identify(
-            self.describer.features(scan), top=top, false_match_rate=false_match_rate
+        return self._identify(scan, False, top, false_match_rate)[0]
+
+    def identify_all(
+        self, scan: Shot, *, top: int = 5, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
+    ) -> list[Identification]:
+        """`identify` for every face of one scan, nearest first."""
+        return self._identify(scan, True, top, false_match_rate)
+
+    def _identify(self, scan: Shot, all_faces: bool, top: int, rate: float) -> list[Identification]:
+        now = self._snapshot()
+        return identify_faces(
+            self.describer,
+            now.matcher,
+            scan,
+            all_faces=all_faces,
+            top=top,
+            false_match_rate=rate,
+            scan_ids=now.scan_ids,
         )
 
     def matcher(self) -> Matcher:
-        """The matcher for the people who are enrolled now."""
-        with self._loading:
-            table = self._existing()
-            if not table:
-                raise InputError(f"{self.path}: nobody is enrolled; add people with `lbp3d enroll`")
-            if self._matcher is None or self._matcher[0] is not table:
-                self.describer.require_faces()
-                self._matcher = table, Matcher(self.describer.model.scoring, self._enrolled(table))
-            return self._matcher[1]
+        """The matcher for the people who are enrolled now. It is the same object until the gallery changes."""
+        return self._snapshot().matcher
+
+    def _snapshot(self) -> Snapshot:
+        with self._database.reading(must_exist=True) as tables:
+            return self._snapshots.current(tables, self.describer)
+
+    # Editing
 
     def rename(self, old: str, new: str, *, merge: bool = False) -> None:
         """Give a person another name. Taking someone else's needs `merge`, which makes the two one."""
-        before, after = rows.name_cell(old), rows.name_cell(new)
-
-        def renamed(block: Columns) -> Columns:
-            return block | {"name": np.where(block["name"] == before, after, block["name"])}
-
-        with self._writing_about([old]) as table:
-            if not merge and before != after and (table["name"] == after).any():
+        new = clean_name(new)
+        with self._database.writing(must_exist=True) as tables:
+            person = tables.person(clean_name(old))
+            holder = tables.find_person(new) or person
+            if holder != person and not merge:
                 raise InputError(f"{self.path}: already has {new!r}; choose another name, or pass --merge")
-            self._edit(table, renamed)
+            tables.rewrite_people([person, holder], new, tables.fields(person) | tables.fields(holder))
 
-    def remove(self, *names: str) -> None:
-        """Write the file anew without these people."""
-        gone = [rows.name_cell(name)[0] for name in names]
-        with self._writing_about(names) as table:
-            self._edit(table, lambda block: take(block, ~np.isin(block["name"], gone)))
+    def set_fields(self, name: str, fields: Mapping[str, str | None]) -> None:
+        """Note texts of your own about a person, such as a staff number. None or "" removes a field."""
+        name = clean_name(name)
+        with self._database.writing(must_exist=True) as tables:
+            person = tables.person(name)
+            tables.rewrite_people([person], name, clean_fields({**tables.fields(person), **fields}))
+
+    def remove(self, *names: str, scans: Iterable[int] = ()) -> None:
+        """Erase these people, and the scans with these ids. A person goes with their last scan."""
+        with self._database.writing(must_exist=True) as tables:
+            tables.remove_scans([*tables.require_scans(scans), *_scans_of(tables, names)])
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        """What made the saved features, for "model" and "color"."""
+        with self._database.reading() as tables:
+            return saved_fingerprints(tables)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether another model or release made its features, so that a first search must make them again."""
+        with self._database.reading() as tables:
+            return bool(stale_groups(tables, self.describer))
 
     def update(self) -> bool:
-        """Embed the saved faces again with this gallery's model, if another made their features."""
+        """Make the features again from the saved faces, and save them, if it `is_outdated`."""
         if not self.is_outdated:
             return False
         self.describer.require_faces()
-        with self._writing() as table:
-            if table:
-                self._rewrite(table, np.ones(len(table), bool), [])
-        return True
+        with self._database.writing() as tables:
+            return refresh_features(tables, self.describer)
 
-    def _saved(self) -> Table | None:
-        table = self._table
-        if table is None or not table.is_current():
-            # An empty file is what `mktemp` leaves, and holds nothing to lose.
-            absent = not self.path.exists() or (self.path.is_file() and not self.path.stat().st_size)
-            table = self._table = None if absent else Table(self.path)
-        return table
+    # Checking, and moving people
 
-    def _owners(self) -> list[str]:
-        table = self._saved()
-        return hdf5.read_texts(table["name"]) if table else []
+    def check(self, *, jobs: int | None = None) -> list[Finding]:
+        """The likely duplicates, and the mislabelled and poor scans. A damaged file raises `InputError`."""
+        with self._database.reading(must_exist=True) as tables:
+            if tables.column("PRAGMA integrity_check(1)") != ["ok"]:
+                raise damaged(self.path, "gallery", "it fails SQLite's integrity check")
+        return audit(self._snapshot(), jobs) if len(self) else []
 
-    def _existing(self) -> Table:
-        table = self._saved()
-        if table is None:
-            raise InputError(f"{self.path}: no such gallery; check the path, or make it with `lbp3d enroll`")
-        return table
+    def export(self, path: PathLike, *names: str) -> list[Enrolment]:
+        """Copy these people, or everyone, to a new gallery."""
+        copy = Gallery(path)
+        if copy._database.exists():
+            raise InputError(f"{path}: already exists; choose another name, or use `lbp3d gallery import`")
+        copy.describer = self.describer
+        return _raise_first_error(copy.import_from(self.path, *names, force=True))
 
-    def _stale(self, table: Table | None) -> set[str]:
-        if not table:
-            return set()
-        wanted = self.describer.fingerprints
-        return {key for key in wanted if table.attributes.get(key, wanted[key]) != wanted[key]}
+    def import_from(self, path: PathLike, *names: str, force: bool = False) -> list[Outcome]:
+        """Enrol these people, or everyone, from another gallery, with their dates, colour and fields."""
+        other = Database(Path(path))
+        with other.reading(must_exist=True) as tables:
+            scans = tables.scans(_scans_of(tables, names) if names else tables.scan_ids())
+            fields = {name: fields for name, _, fields in tables.people()}
+        enroller = self._enroller(force=force)
 
-    def _enrolled(self, table: Table) -> Enrolled:
-        names, labels = np.unique(table["name"], return_inverse=True)
-        if stale := self._stale(table):
+        def prepare(scan: EnrolledScan) -> Pending:
+            with other.reading() as tables:
+                data = tables.scan_data(scan.id)
+            return enroller.describe(f"{path}, scan {scan.id}", data, fields[scan.name])
 
-            def features_of(block: Columns) -> Columns:
-                block = rows.described_again(block, self.describer, stale)
-                return {name: block[column] for name, column in rows.feature_names(block).items()}
+        return list(
+            enroller.save(ordered_map(partial(attempt, prepare), sorted(scans, key=lambda scan: scan.name)))
+        )
 
-            features = concatenate(list(ordered_map(features_of, table.blocks())))
-        else:
-            features = {name: table[column] for name, column in rows.feature_names(table.names).items()}
-        if not features.keys() - {COLOR}:
-            raise hdf5.damaged(self.path, "gallery", "it holds no features")
-        return Enrolled(hdf5.read_texts(names), labels, features)
 
-    def _save_each(
-        self, scans: Iterable[tuple[str, Shot]], jobs: int | None, *, replaces: bool
-    ) -> Iterator[Enrolment | InputError]:
-        before = self._saved()
-        prepare = partial(self._prepare, before, replaces)
-        prepared = ordered_map(lambda pair: attempt(partial(prepare, pair[0]), pair[1]), scans, jobs=jobs)
-        # A save that replaces scans copies the file, so a large gallery is saved less often.
-        size = int(np.clip(len(before or ()) // 8, *_SCANS_A_SAVE))
-        while batch := list(islice(prepared, size)):
-            saved = iter(self._add([scan for scan in batch if isinstance(scan, Pending)]))
-            yield from (next(saved) if isinstance(scan, Pending) else scan for scan in batch)
+def _scans_of(tables: Tables, names: Iterable[str]) -> list[int]:
+    return [scan for name in names for scan in tables.scan_ids(tables.person(clean_name(name)))]
 
-    def _prepare(self, before: Table | None, replaces: bool, name: str, shot: Shot) -> Pending | Enrolment:
-        scans = self.describer.read(shot)
-        scan = Pending(rows.clean_name(name), shot_name(shot), rows.identity_row(name, shot, scans), replaces)
-        if not self.describer.color:
-            scan.row["color_digest"][0] = b""
-        if before and is_enrolled(scan, before):
-            return Enrolment(scan.name, scan.source, "unchanged")
-        return scan._replace(row=scan.row | rows.face_row(self.describer.face(scans), self.describer))
 
-    def _add(self, scans: Sequence[Pending]) -> list[Enrolment | InputError]:
-        if not scans:
-            return []
-        with self._writing() as table:
-            outcomes, kept = admit(table, scans)
-            old, new = np.split(kept, [len(kept) - len(scans)])
-            if new.any():
-                added = rows.joined([scan.row for scan, keep in zip(scans, new, strict=True) if keep])
-                if table and old.all() and not self._stale(table) and table.has_room_for(added):
-                    table.append(added)
-                else:
-                    self._rewrite(table, old, [added])
-        return outcomes
-
-    def _rewrite(self, table: Table | None, kept: np.ndarray, added: list[Columns]) -> None:
-        refresh = partial(rows.described_again, describer=self.describer, stale=self._stale(table))
-        fingerprints = (table.attributes if table else {}) | self.describer.fingerprints
-        if not any("color" in columns for columns in [table or {}, *added]):
-            fingerprints.pop("color", None)
-        blocks = ordered_map(refresh, table.blocks(kept)) if table else []
-        size = int(kept.sum()) + sum(len(columns["name"]) for columns in added)
-        write_table(self.path, chain(blocks, added), size, fingerprints)
-
-    def _edit(self, table: Table, change: Callable[[Columns], Columns]) -> None:
-        write_table(self.path, map(change, table.blocks()), len(table), table.attributes)
-
-    @contextmanager
-    def _writing_about(self, names: Iterable[str]) -> Iterator[Table]:
-        self._existing()
-        with self._writing():
-            table = self._existing()
-            for name in names:
-                if not table or not (table["name"] == rows.name_cell(name)).any():
-                    raise InputError(f"{self.path}: has nobody named {name!r}; see `lbp3d gallery list`")
-            yield table
-
-    @contextmanager
-    def _writing(self) -> Iterator[Table | None]:
-
-        with sole_writer(self.path, private=True):
-            yield self._saved()
+def _raise_first_error(outcomes: Sequence[Outcome]) -> list[Enrolment]:
+    for outcome in outcomes:
+        if isinstance(outcome, InputError):
+            raise outcome
+    return [outcome for outcome in outcomes if isinstance(outcome, Enrolment)]

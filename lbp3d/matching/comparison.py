@@ -1,0 +1,74 @@
+"""Comparing one scan with the person it is said to show, and with other people."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lbp3d.scoring.features import COLOR, GEOMETRY, Enrolled, Features, streams_of
+from lbp3d.scoring.matcher import Matcher
+from lbp3d.scoring.parameters import Scoring
+
+# A scan is plainly someone else's if it passes the threshold for this false-match rate in the whole gallery.
+_SOMEONE_ELSE_RATE = 0.005
+# It is plainly not a person's if more than this share of strangers would score as high against them.
+_NOT_THEM_RATE = 0.3
+
+
+class Comparison(NamedTuple):
+    """What the gallery says of a scan that carries a name.
+
+    Attributes:
+        lookalike: another person whom the scan plainly matches, if any.
+        is_lookalikes: whether it matches the lookalike better than the person named.
+        is_unlike_own: whether it plainly differs from the other scans of the person named.
+    """
+
+    lookalike: str | None = None
+    is_lookalikes: bool = False
+    is_unlike_own: bool = False
+
+
+def enrolled_as(names: Sequence[str], features: Features) -> Enrolled:
+    """Scans that have these names, one for each row of the features."""
+    labels = {name: label for label, name in enumerate(sorted(set(names)))}
+    return Enrolled(list(labels), np.array([labels[name] for name in names]), features)
+
+
+def compare_with_people(
+    scoring: Scoring, name: str, scan: Features, people: Enrolled, gallery_scans: int
+) -> Comparison:
+    """`people` are a part of a gallery of `gallery_scans` scans, which includes those most like this one."""
+    matcher = Matcher(scoring, people)
+    scores = dict(zip(people.names, matcher.scores(scan).fused[0].tolist(), strict=True))
+    own = scores.pop(name, None)
+    is_unlike_own = own is not None and own < not_them_threshold(scoring, scan)
+    best = max(scores, key=scores.__getitem__, default=None)
+    if best is None or scores[best] < matcher.threshold(
+        _SOMEONE_ELSE_RATE * len(people.labels) / gallery_scans
+    ):
+        return Comparison(is_unlike_own=is_unlike_own)
+    return Comparison(best, own is None or scores[best] > own, is_unlike_own)
+
+
+def not_them_threshold(scoring: Scoring, scan: Features) -> float:
+    """The score below which two scans plainly show two people."""
+    return one_person_matcher(scoring, scan).threshold(_NOT_THEM_RATE)
+
+
+def one_person_matcher(scoring: Scoring, scans: Features) -> Matcher:
+    return Matcher(scoring, enrolled_as([""] * len(next(iter(scans.values()))), scans))
+
+
+def most_alike(scans: Features, galleries: Sequence[Features], count: int) -> np.ndarray:
+    """(scans, up to `count`): the rows of the joined galleries that are nearest by the networks alone."""
+    networks = [name for name in streams_of(scans) if name not in (GEOMETRY, COLOR)]
+    if not networks or not galleries:
+        return np.empty((len(next(iter(scans.values()))), 0), int)
+    cosines = np.hstack([sum(scans[name] @ gallery[name].T for name in networks) for gallery in galleries])
+    return np.argpartition(cosines, -min(count, cosines.shape[1]), axis=1)[:, -count:]
+
+
+def depth_only(features: Features) -> Features:
+    """The checks ignore colour, which only some scans have, and which changes with the light."""
+    return {name: values for name, values in features.items() if name.partition(".")[0] != COLOR}

@@ -1,0 +1,94 @@
+"""Refusing scans that would spoil a gallery."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lbp3d.errors import InputError
+from lbp3d.matching import saved_features as saved
+from lbp3d.matching.comparison import compare_with_people, depth_only, enrolled_as, most_alike
+from lbp3d.matching.describer import Describer
+from lbp3d.matching.snapshot import Snapshots
+from lbp3d.matching.tables import Tables
+from lbp3d.scoring.conditions import COVERED, TOO_FAR, TURNED_AWAY, UNUSUAL, flaw_of
+from lbp3d.scoring.features import Features, concatenate
+
+# A new scan is scored in full against the scans nearest to it, the person's own latest ones, and the
+# gallery's latest ones. The last show how strangers score, and include those of the same batch.
+NEAREST_SCANS, OWN_SCANS, LATEST_SCANS = 16, 16, 64
+# A snapshot stays in use until this many scans have been added to it.
+_SCANS_BESIDE_A_SNAPSHOT = 2048
+
+_ADVICE = {
+    COVERED: "the face is partly covered; enrol a scan of the bare face first",
+    TOO_FAR: "the face is too far away; enrol a closer scan first",
+    TURNED_AWAY: "the face is turned far away; enrol a scan from the front first",
+    UNUSUAL: "it has a size or shape that no head has; check --camera and --depth-scale",
+}
+
+
+class RefusedScanError(InputError):
+    """A usable scan that a gallery refuses, unless it is forced."""
+
+
+def refusal(source: str, cause_and_remedy: str) -> RefusedScanError:
+    return RefusedScanError(f"{source}: {cause_and_remedy}, or pass --force")
+
+
+class Guard:
+    """Checks a batch of at most `LATEST_SCANS` scans against a gallery whose features are up to date."""
+
+    def __init__(
+        self, tables: Tables, describer: Describer, snapshots: Snapshots, batch: Sequence[Features]
+    ) -> None:
+        self._tables, self._scoring = tables, describer.model.scoring
+        self._batch = [depth_only(scan) for scan in batch]
+        self._scan_count = tables.value("SELECT count(*) FROM scans")
+        ids, embeddings = _embeddings(tables, describer, snapshots)
+        self._nearest = ids[most_alike(concatenate(self._batch), embeddings, NEAREST_SCANS)]
+
+    def check(self, place: int, source: str, name: str, person: int | None, *, is_only_scan: bool) -> None:
+        """Raise `RefusedScanError` if the scan at this place in the batch should not be `name`'s."""
+        scan, tables = self._batch[place], self._tables
+        if (flaw := flaw_of(scan)) and (is_only_scan or flaw == UNUSUAL):
+            raise refusal(source, _ADVICE.get(flaw, f"{flaw}; enrol a better scan first"))
+        own = [] if person is None else tables.scan_ids(person)[-OWN_SCANS:]
+        latest = tables.column("SELECT id FROM scans ORDER BY id DESC LIMIT ?", LATEST_SCANS)
+        if not (rivals := tables.scans({*self._nearest[place], *own, *latest})):
+            return
+        ids = [rival.id for rival in rivals]
+        features = saved.read_table(tables, saved.EMBEDDINGS, ids) | saved.read_table(
+            tables, saved.GEOMETRY_FEATURES, ids
+        )
+        people = enrolled_as([rival.name for rival in rivals], features)
+        found = compare_with_people(self._scoring, name, scan, people, max(self._scan_count, len(rivals)))
+        if found.is_lookalikes:
+            raise refusal(
+                source, f"shows {found.lookalike!r}, who is enrolled, and not {name!r}; use that name"
+            )
+        if found.is_unlike_own:
+            raise refusal(source, f"is not the person who is enrolled as {name!r}; check the name")
+
+
+def _embeddings(
+    tables: Tables, describer: Describer, snapshots: Snapshots
+) -> tuple[np.ndarray, list[Features]]:
+    """The ids and embeddings of every scan, and perhaps of some that are gone. Most come from memory."""
+    snapshot = snapshots.latest
+    if snapshot and (
+        snapshot.fingerprints != describer.fingerprints
+        or tables.digest(int(snapshot.scan_ids[-1])) != snapshot.newest_digest
+    ):
+        snapshot = None
+    newer = tables.column(
+        "SELECT id FROM scans WHERE id > ? LIMIT ?",
+        int(snapshot.scan_ids[-1]) if snapshot else 0,
+        _SCANS_BESIDE_A_SNAPSHOT,
+    )
+    if len(newer) == _SCANS_BESIDE_A_SNAPSHOT:
+        snapshot, newer = snapshots.current(tables, describer), []
+    ids = np.concatenate([snapshot.scan_ids if snapshot else [], newer]).astype(int)
+    parts = [snapshot.matcher.enrolled.features] if snapshot else []
+    if newer:
+        parts.append(saved.read_table(tables, saved.EMBEDDINGS, newer))
+    return ids, parts
