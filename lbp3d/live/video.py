@@ -25,7 +25,8 @@ _TICK = Fraction(1, 1000)
 
 def picture_of(scan: Scan) -> Image.Image:
     """A frame's colour, or else its surface under a light that fades with distance."""
-    assert scan.depth is not None and scan.camera is not None
+    if scan.depth is None or scan.camera is None:
+        raise InputError(f"{scan.source}: is a cloud or a mesh, and only depth frames can be drawn")
     if scan.color is not None:
         return Image.fromarray(scan.color)
     down, right = (slope * scan.camera.fx / scan.depth for slope in np.gradient(scan.depth))
@@ -55,6 +56,7 @@ def draw(scan: Scan, visits: Sequence[Visit]) -> Image.Image:
     picture = picture.resize((zoom * picture.width, zoom * picture.height))
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(picture.width // 32)
     for visit in visits:
+        assert visit.box is not None
         color, label = (_NAMED, visit.identity) if visit.identity else (_UNNAMED, visit.reason or "")
         box = (np.array(box_in_picture(scan, visit.box)) * (picture.size * 2)).tolist()
         pen.rectangle(box, outline=color, width=2)
