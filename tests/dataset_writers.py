@@ -65,7 +65,6 @@ def texas(root, people=3):
             names.append(f"Clean_{len(names) + 1:04}_{person + 1:03}_2005091311502{take}_Range.png")
             placed = lbp3d.Scan(original.depth, original.camera, color=original.color, landmarks=nose)
             write.write_texas(root / "PreprocessedImages" / names[-1], placed)
-    write.made(root / "Partitions/test.txt").write_text("\r\n".join(names))
     return root
 
 

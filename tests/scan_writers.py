@@ -5,6 +5,7 @@ landmark file where the scan has a "nose".
 """
 
 import gzip
+import io
 import json
 import struct
 from pathlib import Path
@@ -71,19 +72,96 @@ def write_camera(path, scan):
 
 
 def write_frame(path, scan, unit=1.0):
-    """PNG, TIFF, PGM, NPY or a CSV grid, with `unit` millimetres a count, and camera.json beside it."""
+    """A frame in the format of its extension, with `unit` millimetres a count, and camera.json beside it."""
     path = made(path)
+    kind = path.suffix.lower()[1:]
     values = counts(scan.depth, unit) if unit <= 1 else (scan.depth / unit).astype(np.float32)
-    if path.suffix.lower() == ".npy":
+    if kind in ("npy", "npz", "mat"):
         with path.open("wb") as file:
-            np.save(file, values)
-    elif path.suffix.lower() == ".csv":
+            write_arrays(file, kind, values)
+    elif kind in ("raw", "bin"):
+        values.tofile(path)
+    elif kind == "exr":
+        write_exr(path, R=values)
+    elif kind == "csv":
         np.savetxt(path, values, "%.7g", ",")
     else:
-        Image.fromarray(values).save(path)
+        Image.fromarray(values.astype(np.float32) if kind == "pfm" else values).save(path)
     write_camera(path.with_name("camera.json"), scan)
     save_color(path.with_suffix(".color.png"), scan)
     return path
+
+
+def write_arrays(file, kind, depth):
+    from scipy.io import savemat
+
+    if kind == "npy":
+        np.save(file, depth)
+    elif kind == "npz":
+        np.savez_compressed(file, depth=depth, K=np.eye(3))
+    else:
+        savemat(file, {"depth": depth, "K": np.eye(3)}, do_compression=True)
+
+
+def write_exr(path, **channels):
+    import OpenEXR
+
+    planes = {name: np.ascontiguousarray(plane, np.float32) for name, plane in channels.items()}
+    OpenEXR.File({"compression": OpenEXR.ZIP_COMPRESSION}, planes).write(str(path))
+    return path
+
+
+def write_heic(path, scan, accuracy="absolute"):
+    """An iPhone portrait: the colour, 8-bit disparity from 1 to 2 over metres, and the calibration as XMP.
+
+    pillow-heif writes no depth images, so each picture is encoded alone and the container is built here.
+    """
+    import pillow_heif
+
+    def box(kind, *parts):
+        return struct.pack(">I", 8 + sum(map(len, parts))) + kind + b"".join(parts)
+
+    def encoded(pixels):
+        """The boxes that describe a picture, and its bytes."""
+        file = io.BytesIO()
+        pillow_heif.from_pillow(Image.fromarray(pixels)).save(file, quality=-1)
+        data = file.getvalue()
+        start = data.index(b"hvcC") - 4
+        codec = data[start : start + int.from_bytes(data[start : start + 4])]
+        size = box(b"ispe", struct.pack(">3I", 0, *pixels.shape[::-1][-2:]))
+        return codec + size, data[data.index(b"mdat") + 4 :]
+
+    levels = np.nan_to_num((1000 / scan.depth - 1) * 255).round().clip(0, 255).astype(np.uint8)
+    (color_boxes, color), (depth_boxes, depth) = encoded(scan.color[..., 1]), encoded(levels)
+    height, width = levels.shape
+    fields = {
+        "Accuracy": accuracy,
+        "IntrinsicMatrix": f"<rdf:Seq><rdf:li>{scan.camera.fx * 6}</rdf:li></rdf:Seq>",
+        "IntrinsicMatrixReferenceWidth": 6 * max(width, height),
+        "IntrinsicMatrixReferenceHeight": 6 * min(width, height),
+    }
+    xmp = "".join(f"<depthData:{name}>{value}</depthData:{name}>" for name, value in fields.items()).encode()
+    # HEVC's depth representation message. It has d_min and d_max, is of type 1 (disparity) and for view 0.
+    # Each value is a sign, an exponent plus 31, a mantissa's length less 1, and the mantissa.
+    bits = "0011" + "010" + "1" + "".join(f"0{31 + power:07b}000000" for power in (0, 1)) + "1000"
+    message = b"\x4e\x01\xb1\x05" + int(bits, 2).to_bytes(5)
+    sei = struct.pack(">2I", len(message) + 4, len(message)) + message
+    auxiliary = box(b"auxC", bytes(4), b"urn:mpeg:hevc:2015:auxid:2\0", sei)
+    start = box(b"ftyp", b"heic", bytes(4), b"mif1heic") + box(b"mdat", color, depth, xmp)
+    at = start.index(b"mdat") + 4
+    places = struct.pack(">3H2I3H2I", 1, 0, 1, at, len(color), 2, 0, 1, at + len(color), len(depth))
+    items = (box(b"infe", b"\2\0\0", struct.pack(">B2H", item - 1, item, 0), b"hvc1\0") for item in (1, 2))
+    owners = box(b"ipma", struct.pack(">2I", 0, 2), b"\0\1\2\x81\2", b"\0\2\3\x83\4\x85")
+    meta = [
+        box(b"hdlr", bytes(8), b"pict", bytes(13)),
+        box(b"pitm", bytes(4), b"\0\1"),
+        box(b"iloc", bytes(4), b"\x44\0\0\2", places),
+        box(b"iinf", bytes(4), b"\0\2", *items),
+        box(b"iref", bytes(4), box(b"auxl", struct.pack(">3H", 2, 1, 1))),
+        box(b"iprp", box(b"ipco", color_boxes, depth_boxes, auxiliary), owners),
+    ]
+    made(path).write_bytes(start + box(b"meta", bytes(4), *meta))
+    return Path(path)
 
 
 def write_mesh(path, points, triangles=None, color=None):

@@ -6,7 +6,7 @@ from pathlib import Path
 from lbp3d._support.files import PathLike
 from lbp3d.datasets.dataset import Dataset, Entry, Skipped
 from lbp3d.datasets.folders import NOT_A_SCAN, by_folder
-from lbp3d.datasets.layouts import LAYOUTS, Layout
+from lbp3d.datasets.layouts import LAYOUTS, FileNaming
 from lbp3d.datasets.manifest import read_manifest
 from lbp3d.errors import InputError
 from lbp3d.readers.folders import is_scan_file, walk
@@ -50,7 +50,7 @@ def open_dataset(path: PathLike) -> Dataset:
     return dataset
 
 
-def _as_layout(root: Path, paths: list[Path], names: list[str], layout: Layout) -> Dataset | None:
+def _as_layout(root: Path, paths: list[Path], names: list[str], layout: FileNaming) -> Dataset | None:
     """The dataset, if more than half of the folder's scans are named as `layout` names them.
 
     `names` has the "folder/name" of each path.

@@ -7,13 +7,17 @@ from itertools import takewhile
 from pathlib import Path
 
 from lbp3d.datasets.dataset import PHOTOGRAPHS, Dataset, Entry, Skipped
-from lbp3d.readers import is_scan_file
 from lbp3d.readers.cameras import camera_file
+from lbp3d.readers.folders import is_color_image, is_scan_file
 
 NOT_A_SCAN = "not a scan"
 
 _SETS = {"gallery", "probes", "probe", "strangers", "train", "validation", "test"}
 _COMPANION = re.compile(r".*\.color\.\w+|camera\.\w+|.*\.(mtl|lm2|lm3|cal|landmarks\.txt)", re.IGNORECASE)
+# Folders that sort a camera's streams, and so name nobody.
+_STREAM_FOLDER = re.compile(
+    r"(aligned[-_ ]?)?(depths?|colou?r|rgb)([-_ ]?(frames|images|maps|raw|to[-_ ]colou?r))?", re.IGNORECASE
+)
 _MOST_GROUPS = 4
 _SCANNER_MESHES = {".wrl", ".off"}
 
@@ -24,13 +28,14 @@ def by_folder(root: Path, files: list[Path]) -> Dataset:
     for file in files:
         if not is_scan_file(file):
             skipped += [] if _COMPANION.fullmatch(file.name) else [Skipped(file, NOT_A_SCAN)]
-        elif folders := file.parts[len(root.parts) : -1]:
+        elif folders := _folders_below(root, file):
             places[file] = folders
         else:
             skipped.append(Skipped(file, "not in a person's folder"))
 
     if not places:
         return _photographs(root, skipped)
+    skipped = [stray for stray in skipped if not is_color_image(stray.path)]
     # An archive often unpacks into one more folder, or several, which then hold everything.
     wrappers = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*places.values(), strict=False))))
     for level in (0, wrappers):
@@ -50,6 +55,10 @@ def by_folder(root: Path, files: list[Path]) -> Dataset:
     return _superfaces(dataset) if _has_a_mesh_and_frames_each(dataset) else dataset
 
 
+def _folders_below(root: Path, file: Path) -> tuple[str, ...]:
+    return tuple(name for name in file.parts[len(root.parts) : -1] if not _STREAM_FOLDER.fullmatch(name))
+
+
 def _one_level_too_high(root: Path, people: list[str], places: list[tuple[str, ...]]) -> str | None:
     """Very few "people" who hold many folders are more likely sessions, groups or an unpacked archive."""
     if len(people) > _MOST_GROUPS or len({folders[1:2] for folders in places}) <= len(people) ** 2:
@@ -62,8 +71,8 @@ def _one_level_too_high(root: Path, people: list[str], places: list[tuple[str, .
 
 def _photographs(root: Path, strays: list[Skipped]) -> Dataset:
     """Where there are no scans, JPEG files are the dataset."""
-    photos = {file for file, _ in strays if file.suffix.lower() in PHOTOGRAPHS and file.parent != root}
-    entries = [Entry(file, file.parts[len(root.parts)]) for file, _ in strays if file in photos]
+    photos = {file for file, _ in strays if file.suffix.lower() in PHOTOGRAPHS and _folders_below(root, file)}
+    entries = [Entry(file, _folders_below(root, file)[0]) for file, _ in strays if file in photos]
     skipped = [stray for stray in strays if stray.path not in photos]
     return Dataset(
         root, "photos", entries, skipped, (f"{root} holds photographs, and no depth",), photos=True

@@ -10,7 +10,7 @@ from lbp3d.datasets.tables import read_text
 
 
 @dataclass(frozen=True)
-class Layout:
+class FileNaming:
     """Patterns match "folder/name", whatever the letter case.
 
     Attributes:
@@ -48,7 +48,7 @@ def _frgc(dataset: Dataset) -> Dataset:
 
 
 def _texas(dataset: Dataset) -> Dataset:
-    # Ranges and portraits share a stem, and the lists may name either.
+    # The download has no partitions, but a user may list some. A list may name the range or the portrait.
     partitions = {
         stem.lower(): listing.stem
         for listing in sorted(dataset.entries[0].path.parent.parent.glob("[Pp]artitions/*.txt"))
@@ -60,7 +60,8 @@ def _texas(dataset: Dataset) -> Dataset:
         partition = partitions.get("_".join(entry.path.name.split("_")[1:4]))
         return _tagged(entry, partition=partition) if partition else entry
 
-    return replace(dataset, entries=list(map(with_partition, dataset.entries)))
+    in_order = sorted(dataset.entries, key=lambda entry: (entry.person, entry.tags["image"]))
+    return replace(dataset, entries=list(map(with_partition, in_order)))
 
 
 def _biwi(dataset: Dataset) -> Dataset:
@@ -78,48 +79,48 @@ def _biwi(dataset: Dataset) -> Dataset:
 _LANDMARKS = r".*\.(pts|landmarks\.txt)"
 
 LAYOUTS = (
-    Layout(
+    FileNaming(
         "eurecom",
         r".*/depth_(?P<person>\d{4})_s(?P<session>\d)_(?P<variation>[a-z]+)\.(txt|obj)",
         r".*/((rgb|depth)_\d{4}_s\d_\w+\.(bmp|txt)|info\.txt)",
     ),
-    Layout(
+    FileNaming(
         "bosphorus",
         r".*/(?P<person>bs\d{3})_(?P<class>[a-z]+)_(?P<code>[^_]+)_(?P<sample>\d+)\.bnt",
         r".*/bs\d{3}_\w+\.(png|lm2|lm3)",
         _bosphorus,
     ),
-    Layout(
+    FileNaming(
         "frgc",
         r"((?P<season>(spring|fall)\d{4})range|.*)/(?P<person>\d{5})d(?P<capture>\d+)\.abs(\.gz)?",
         r".*/\d{5}d\d+\.ppm(\.gz)?",
         _frgc,
     ),
-    Layout(
+    FileNaming(
         "texas",
         r".*/[a-z]+_(?P<image>\d{4})_(?P<person>\d{3})_\d{14}_range\.png",
         r".*(_portrait\.png|fiducial.*)|partitions/.*",
         _texas,
     ),
-    Layout("gavab", r".*/(?P<person>cara\d+)_(?P<view>[a-z0-9]+)\.wrl"),
-    Layout(
+    FileNaming("gavab", r".*/(?P<person>cara\d+)_(?P<view>[a-z0-9]+)\.wrl"),
+    FileNaming(
         "lock3dface",
         r"(?P<person>\d{3})_kinect_(?P<variation>NU|FE|PS|OC)_(?P<take>\d+)depth/(?P<frame>\d+)\.png",
         r".*_kinect_\w+(color|rgb|infrared)(/.*|\.txt)|.*/(identities|lock3dface\w*)\.csv",
         with_identities,
         by_folder=True,
     ),
-    Layout(
+    FileNaming(
         "biwi",
         r"(?P<person>\d\d)/frame_(?P<frame>\d+)_depth\.bin",
         r".*/(frame_\d+_(rgb\.png|pose\.txt|pose\.bin)|\w+\.cal|\d\d\.obj)",
         _biwi,
         by_folder=True,
     ),
-    Layout(
+    FileNaming(
         "casia-webface", r"(?P<person>\d{7})/(?P<image>\d+)\.jpg", _LANDMARKS, by_folder=True, photos=True
     ),
-    Layout(
+    FileNaming(
         "lfw",
         r"(?P<person>.+)/(?P=person)_(?P<image>\d{4})\.jpg",
         rf"{_LANDMARKS}|.*/(pairs|people)\w*\.txt",

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from lbp3d.datasets.dataset import Dataset, Entry, Skipped
 from lbp3d.datasets.tables import read_table
@@ -11,24 +12,20 @@ from lbp3d.errors import InputError
 
 _TABLES = ("identities.csv", "lock3dface_info.csv")
 _COLUMNS = {"number": ("number", "dir_name", "folder"), "person": ("person", "identity", "id", "subject")}
+_SECOND_SESSION = "TM"
 _NO_TABLE = (
     "Lock3DFace gives people who came back a second number, so some are counted as two; "
     "put identities.csv, with the columns number and person, in the dataset's folder"
 )
 
 
-def read_identities(table: Path) -> dict[int, str]:
-    """Each number's person. A folder's name, such as 766_Kinect_FE_1, may stand for its number."""
-    people: dict[int, str] = {}
-    for line, cells in read_table(table, _COLUMNS):
-        number = re.fullmatch(r"(\d{1,9})(_\w+|[.,]0+)?", cells["number"])
-        if number is None:
-            raise InputError(
-                f"{table}, line {line}: {cells['number']!r} is not a recording's number; correct it"
-            )
-        if people.setdefault(int(number[1]), cells["person"]) != cells["person"]:
-            raise InputError(f"{table}, line {line}: number {number[1]} has two people; keep one")
-    return people
+class _Row(NamedTuple):
+    """A line of the table. It gives a clip, such as "kinect_fe_1", and a subset only if it has them."""
+
+    number: int
+    clip: str
+    person: str
+    subset: str
 
 
 def with_identities(dataset: Dataset) -> Dataset:
@@ -43,14 +40,41 @@ def with_identities(dataset: Dataset) -> Dataset:
     if table is None:
         return replace(dataset, entries=entries, notes=(_NO_TABLE,))
 
-    people = read_identities(table)
-    first_number = {person: number for number, person in sorted(people.items(), reverse=True)}
+    rows = _read_rows(table)
+    people = {row.number: row.person for row in rows}
+    subsets = {(row.number, row.clip): row.subset for row in rows}
+    returned = _second_session(rows)
     named, skipped = [], list(dataset.skipped)
     for entry in entries:
-        person = people.get(int(entry.person))
-        if person is None:
+        number, variation = int(entry.person), entry.tags["variation"]
+        if number not in people:
             skipped.append(Skipped(entry.path, f"its number is not in {table.name}"))
-        else:
-            subset = entry.tags["variation"] if int(entry.person) == first_number[person] else "TM"
-            named.append(Entry(entry.path, person, entry.tags | {"subset": subset}))
+            continue
+        listed = subsets.get((number, f"kinect_{variation.lower()}_{entry.tags['take']}"))
+        subset = listed or (_SECOND_SESSION if number in returned else variation)
+        named.append(Entry(entry.path, people[number], entry.tags | {"subset": subset}))
     return replace(dataset, entries=sorted(named, key=lambda entry: entry.person), skipped=skipped)
+
+
+def _read_rows(table: Path) -> list[_Row]:
+    """A folder's name, such as 766_Kinect_FE_1, may stand for its number."""
+    rows, people = [], dict[int, str]()
+    for line, cells in read_table(table, _COLUMNS):
+        name = re.fullmatch(r"(\d{1,9})(?:_(\w+?)(?:depth)?|[.,]0+)?", cells["number"].lower())
+        if name is None:
+            raise InputError(
+                f"{table}, line {line}: {cells['number']!r} is not a recording's number; correct it"
+            )
+        row = _Row(int(name[1]), name[2] or "", cells["person"], cells.get("subset", "").upper())
+        if people.setdefault(row.number, row.person) != row.person:
+            raise InputError(f"{table}, line {line}: number {name[1]} has two people; keep one")
+        rows.append(row)
+    return rows
+
+
+def _second_session(rows: list[_Row]) -> set[int]:
+    """The numbers that the table puts there. If it gives no subsets, all but each person's lowest."""
+    if any(row.subset for row in rows):
+        return {row.number for row in rows if row.subset == _SECOND_SESSION}
+    lowest = {row.person: row.number for row in sorted(rows, reverse=True)}
+    return {row.number for row in rows} - set(lowest.values())

@@ -21,7 +21,7 @@ BUNDLED = Path(__file__).parents[1] / "data" / "protocols"
 Selection = dict[str, set[str]]
 
 
-class Split(NamedTuple):
+class GalleryAndProbes(NamedTuple):
     gallery: list[Entry]
     probes: list[Entry]
 
@@ -46,13 +46,13 @@ class Protocol:
     weights: dict[str, float] = field(default_factory=dict)
     published: dict[str, float] = field(default_factory=dict)
 
-    def split(self, dataset: Dataset) -> Split:
+    def split(self, dataset: Dataset) -> GalleryAndProbes:
         gallery = self._choose(dataset, dataset.entries, "gallery")
         if self.enroll == "first":
             gallery = list({entry.person: entry for entry in reversed(gallery)}.values())[::-1]
         enrolled = {entry.path for entry in gallery}
         rest = [entry for entry in dataset.entries if entry.path not in enrolled]
-        return Split(gallery, self._choose(dataset, rest, "probes"))
+        return GalleryAndProbes(gallery, self._choose(dataset, rest, "probes"))
 
     def _choose(self, dataset: Dataset, entries: list[Entry], role: str) -> list[Entry]:
         selections: list[Selection] = getattr(self, role)

@@ -11,7 +11,7 @@ from lbp3d.limits import MAX_LIST_BYTES
 from lbp3d.readers import text
 from lbp3d.readers.contents import Unusable, check_file, reading
 
-_SEPARATORS = ",;\t| "
+_DELIMITERS = ",;\t| "
 _MOST_TITLE_LINES = 20
 
 
@@ -28,11 +28,11 @@ def read_table(path: Path, required: Mapping[str, Sequence[str]]) -> list[tuple[
     """The line number and cells of each row under the header, by lower-case column name.
 
     `required` gives each needed column the names that it may go by, the preferred first. The header is the
-    first line that has them all, which also settles the separator.
+    first line that has them all, which also settles the delimiter.
     """
     contents = read_text(path)
-    for separator in _SEPARATORS:
-        rows = _rows(path, contents, separator)
+    for delimiter in _DELIMITERS:
+        rows = _rows(path, contents, delimiter)
         try:
             header = next(
                 filter(None, (_header(row, required) for _, row in islice(rows, _MOST_TITLE_LINES)))
@@ -50,8 +50,8 @@ def read_table(path: Path, required: Mapping[str, Sequence[str]]) -> list[tuple[
     raise InputError(f"{path}: has no header with the columns {names}; add it as the first line")
 
 
-def _rows(path: Path, contents: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(contents, newline=None), delimiter=separator, skipinitialspace=True)
+def _rows(path: Path, contents: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(contents, newline=None), delimiter=delimiter, skipinitialspace=True)
     try:
         for row in reader:
             if any(cells := [cell.strip() for cell in row]):
@@ -75,7 +75,7 @@ def _cells(
 ) -> dict[str, str]:
     named = max(column for column, name in enumerate(header) if name) + 1
     if any(row[named:]):
-        raise InputError(f"{place}: has more cells than the header; quote any cell that holds the separator")
+        raise InputError(f"{place}: has more cells than the header; quote any cell that holds the delimiter")
     cells = {name: cell for name, cell in zip(header, row, strict=False) if name and cell}
     for column, names in required.items():
         if column not in cells:

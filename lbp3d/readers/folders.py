@@ -7,17 +7,22 @@ from functools import lru_cache
 from pathlib import Path
 
 from lbp3d._support.files import PathLike
+from lbp3d.readers.formats import exr, mat, npz, pfm, png, raw, table, tiff
 from lbp3d.readers.registry import PICTURES, format_of
 
 _COMPANION = re.compile(
-    r"\..*|~\$.*|thumbs\.db|desktop\.ini|.*\.color\.(png|jpe?g)|.*\.(json|ya?ml|md|log|mtl|lm2|lm3|cal)"
-    r"|.*(_points(_txt|_obj)?|fiducial.*|_pose)\.(txt|bin)|.*_metadata\.csv"
+    r"\..*|~\$.*|thumbs\.db|desktop\.ini|.*\.color\.(png|jpe?g)|.*\.(json|ya?ml|xml|md|log|mtl|lm2|lm3|cal)"
+    r"|.*(_points(_txt|_obj)?|fiducial.*|_pose)\.(txt|bin)|.*_metadata(_[\d.]+)?\.(csv|txt)"
+    r"|(camera(_matrix)?|k|.*(intrinsics?|extrinsics?|calib|calibration|landmarks))\.(npy|npz|mat|bin)"
+    r"|camera(_matrix)?\.(csv|txt)"
 )
 _COLOR_WORD = re.compile(r"(?<![a-z])(rgb|colou?r|portrait|textures?)(?![a-z])")
+# A camera's other streams, which may have the size and the type of its depth.
+_OTHER_STREAM = re.compile(r"(?!.*depth).*(?<![a-z])(infrared|confidence)(?![a-z]).*")
 _FRAME_OR_PICTURE = (".png", ".tif", ".tiff")
 _MESHES = (".bnt", ".obj", ".ply", ".wrl", ".vrml", ".wrz", ".off", ".stl", ".glb", ".pcd", ".raw")
 # In bytes. Poses and matrices are far smaller than the first, and lists of landmarks than the second.
-_SMALLEST_TEXT_SCAN, _LARGEST_LANDMARKS = 2048, 16384
+_SMALLEST_SCAN, _LARGEST_LANDMARKS = 2048, 16384
 
 
 def is_scan_file(path: PathLike) -> bool:
@@ -27,9 +32,9 @@ def is_scan_file(path: PathLike) -> bool:
     if kind is None or _is_companion(path):
         return False
     try:
-        if kind in ("png", "tiff"):  # Among meshes, an ordinary picture is a texture.
+        if kind in (png, tiff):  # Among meshes, an ordinary picture is a texture.
             return not (_mesh_stems(path) and _is_picture(path))
-        return not (kind == "table" and path.suffix.lower() == ".csv" and _is_prose(path))
+        return not (kind is table and path.suffix.lower() == ".csv" and _is_prose(path))
     except OSError:
         return True  # Reading it will say what is wrong.
 
@@ -71,26 +76,37 @@ def walk(root: Path, on_skip: Callable[[Path, str], object] = lambda folder, rea
         yield from (folder / name for name in visible(names))
 
 
+def is_color_image(path: Path) -> bool:
+    """Whether a file is a picture that is named as colour, or after a mesh beside it."""
+    suffix, stem = path.suffix.lower(), path.stem.lower()
+    is_named = bool(_COLOR_WORD.search(stem) or _COLOR_WORD.search(path.parent.name.lower()))
+    if format_of(path) in (raw, exr, pfm):  # Only reading one would show what it holds.
+        return is_named and "depth" not in f"{path.parent.name}/{stem}".lower() and "portrait" not in stem
+    if suffix not in (*_FRAME_OR_PICTURE, *PICTURES):
+        return False
+    return (is_named or stem in _mesh_stems(path)) and (suffix in PICTURES or _is_picture(path))
+
+
 def _natural_order(name: str) -> tuple[str, str]:
     """So that frame2 comes before frame10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
 
 
 def _is_companion(path: Path) -> bool:
-    suffix, stem = path.suffix.lower(), path.stem.lower()
-    if _COMPANION.fullmatch(path.name.lower()):
+    stem, kind = path.stem.lower(), format_of(path)
+    if _COMPANION.fullmatch(path.name.lower()) or _OTHER_STREAM.fullmatch(
+        f"{path.parent.name.lower()}/{stem}"
+    ):
         return True
     try:
-        if suffix in (*_FRAME_OR_PICTURE, *PICTURES):
-            named = _COLOR_WORD.search(stem) or _COLOR_WORD.fullmatch(path.parent.name.lower())
-            paired = named or stem in _mesh_stems(path)
-            return bool(paired) and (suffix in PICTURES or _is_picture(path))
-        if format_of(path) != "table":
-            return False
+        if kind in (npz, mat, raw) and 0 < path.stat().st_size < _SMALLEST_SCAN and "depth" not in stem:
+            return True
+        if kind is not table:
+            return is_color_image(path)
         size = path.stat().st_size
         if 0 < size < _LARGEST_LANDMARKS and ("landmark" in stem or stem in _mesh_stems(path)):
             return True
-        return suffix == ".txt" and (size < _SMALLEST_TEXT_SCAN or _is_prose(path))
+        return path.suffix.lower() == ".txt" and (size < _SMALLEST_SCAN or _is_prose(path))
     except OSError:
         return False
 

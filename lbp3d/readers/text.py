@@ -10,6 +10,8 @@ from lbp3d.limits import MAX_EXPANDED_BYTES, MAX_SIDECAR_BYTES
 from lbp3d.readers.contents import Unusable, check_file, decoding
 
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
+_LONE_CARRIAGE_RETURN = re.compile(rb"\r(?!\n)")
+_COMMENT = re.compile(rb"#[^\r\n]*+")
 
 
 def read_text(path: Path) -> bytes:
@@ -23,6 +25,15 @@ def read_text(path: Path) -> bytes:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace").encode()
     return data.removeprefix(codecs.BOM_UTF8)
+
+
+def with_line_feeds(text: bytes) -> bytes:
+    """The text with a line feed at the end of every line, perhaps after a carriage return."""
+    return _LONE_CARRIAGE_RETURN.sub(b"\n", text) if b"\r" in text else text
+
+
+def without_comments(text: bytes) -> bytes:
+    return _COMMENT.sub(b"", text) if b"#" in text else text
 
 
 def read_sidecar(path: Path) -> str:
@@ -40,7 +51,7 @@ def first_file(paths: Iterable[Path]) -> Path | None:
 
 
 def numbers_in(text: str) -> list[float]:
-    """The numbers in a short text. Commas are decimal marks where something else parts the numbers."""
+    """The numbers in a short text. Commas are decimal marks where the numbers have another delimiter."""
     if "." in text or not re.search(r"\d\s*;|\d\s+[-+\d]", text):
         text = text.replace(",", " ")
     return [float(number.replace(",", ".")) for number in _NUMBER.findall(text)]

@@ -1,12 +1,13 @@
 """Layouts are known by names alone, so these trees hold empty files, at the datasets' real sizes."""
 
+import shutil
 from collections import Counter
 from itertools import product
 
 import pytest
 
 from lbp3d import InputError
-from lbp3d.datasets import open_dataset
+from lbp3d.datasets import NoScansError, open_dataset
 from lbp3d.datasets.protocols import load_protocol
 
 
@@ -149,7 +150,7 @@ def test_frgc_enrols_the_earliest_validation_scan(tmp_path):
     assert labels(probes) == [("02463", "02463d100.abs"), ("02463", "02463d12.abs.gz")]
 
 
-def test_texas_takes_the_third_field_and_its_partitions(tmp_path):
+def test_texas_takes_the_third_field_and_needs_no_partitions(tmp_path):
     stems = [
         "Clean_0001_007_20050913115022",
         "Clean_0002_007_20050913115023",
@@ -162,7 +163,10 @@ def test_texas_takes_the_third_field_and_its_partitions(tmp_path):
     (tmp_path / "Partitions").mkdir()
     (tmp_path / "Partitions/test.txt").write_text(f"{stems[0]}_Range.png\r\n{stems[1]}_Portrait.png")
     dataset = open_dataset(tmp_path)
-    assert (dataset.people, dataset.skipped, sizes(dataset, "texas")) == (["001", "007"], [], (1, 1))
+    assert (dataset.people, dataset.skipped, sizes(dataset, "texas")) == (["001", "007"], [], (2, 1))
+    assert dataset.variations["partition"] == {"test": 2}
+    shutil.rmtree(tmp_path / "Partitions")
+    assert sizes(open_dataset(tmp_path), "texas") == (2, 1)
 
 
 def test_gavab_matches_whole_fields_in_any_case(tmp_path):
@@ -228,3 +232,27 @@ def test_lock3dface_needs_its_table(tmp_path, name, table):
 def test_photographs(tmp_path, name, layout, person):
     dataset = tree(tmp_path, [name])
     assert (dataset.layout, dataset.people, dataset.photos) == (layout, [person], True)
+
+
+def test_lock3dface_follows_the_subsets_of_its_table(tmp_path):
+    rows = ["005_Kinect_NU_1,7,TM,probe", "094_Kinect_NU_1,7,NU,gallery", "094_Kinect_NU_2,7,OC,probe"]
+    (tmp_path / "lock3dface_info.csv").write_text("\n".join(["dir_name,ID,subset,test", *rows]))
+    clips = ["005_Kinect_FE_1", "005_Kinect_NU_1", "094_Kinect_FE_1", "094_Kinect_NU_1", "094_Kinect_NU_2"]
+    gallery, probes = load_protocol("lock3dface").split(tree(tmp_path, [f"{c}DEPTH/01.png" for c in clips]))
+    assert [entry.path.parent.name for entry in gallery] == ["094_Kinect_NU_1DEPTH"]
+    assert [probe.tags["subset"] for probe in probes] == ["TM", "TM", "FE", "OC"]
+
+
+@pytest.mark.parametrize("form", ["{person}/{stream}/1.{kind}", "{stream}/{person}/1.{kind}"])
+def test_folders_of_depth_and_colour_are_not_people(tmp_path, form):
+    streams = {"depth": "png", "color": "jpg"}
+    names = [
+        form.format(person=p, stream=s, kind=kind) for p in ("ada", "ben") for s, kind in streams.items()
+    ]
+    dataset = tree(tmp_path, names)
+    assert (dataset.people, len(dataset.entries)) == (["ada", "ben"], 2)
+
+
+def test_one_person_s_depth_and_colour_are_no_dataset(tmp_path):
+    with pytest.raises(NoScansError, match="not in a person's folder"):
+        tree(tmp_path, ["depth/1.png", "color/1.jpg"])

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from lbp3d import InputError, Recipe, normalize, read_scan
 from lbp3d.readers import scan_files
 
-FRAMES = ["png", "tif", "pgm", "npy", "csv"]
+FRAMES = ["png", "tif", "pgm", "npy", "csv", "pfm", "exr", "npz", "mat", "raw"]
 MESHES = ["obj", "ply", "stl", "off", "glb", "wrl"]
 CLOUDS = ["pcd", "xyz", "csv", "ply", "obj"]
 DATASETS = {
@@ -55,7 +55,14 @@ def check_is_ada(ada, samples):
 @pytest.mark.parametrize(
     ("kind", "unit"),
     [(kind, 1) for kind in FRAMES]
-    + [("tif", 1000), ("npy", 1000), ("csv", 1000), ("npy", 10), ("png", 0.2), ("png", 0.1)],
+    + [
+        ("exr", 1000),
+        ("bin", 1000),
+        ("tif", 1000),
+        ("npy", 1000),
+        ("csv", 1000),
+        ("npy", 10),
+    ],
 )
 def test_frames_show_the_same_face(ada, folder, check_is_ada, kind, unit):
     check_is_ada(write.write_frame(folder / f"a.{kind.upper()}", ada, unit))

@@ -53,12 +53,23 @@ def test_globs_lose_their_companions_and_nothing_else(save, tmp_path):
     assert scan_files([tmp_path / "a.color.png"]) == [tmp_path / "a.color.png"]
 
 
-def test_reading_a_png_loads_only_numpy_and_pillow(samples):
+def test_reading_a_png_loads_no_other_format_s_library(samples):
     code = (
         "import sys, lbp3d; lbp3d.read_scan(sys.argv[1], color=True);"
-        "print(*{'numba', 'scipy', 'trimesh', 'yaml', 'tifffile', 'pypcd4', 'h5py'} & set(sys.modules))"
+        "print(*{'trimesh', 'tifffile', 'pypcd4', 'h5py', 'OpenEXR', 'simdjson'} & set(sys.modules))"
     )
     assert (
         subprocess.check_output([sys.executable, "-c", code, samples / "gallery/ada/front.png"]).strip()
         == b""
     )
+
+
+def test_a_camera_s_other_files_are_no_scans(save, tmp_path):
+    names = ["a_Depth.raw", "aligned_depth_to_color/1.bin", "b.exr", "b.mat", "b.npz", "portrait.heic"]
+    scans = [save(name, NUMBERS) for name in names]
+    for name in ("a_Color.raw", "a_Infrared_17.5.raw", "confidence/1.png", "rgb/1.exr", "calibration.npz"):
+        save(name, NUMBERS)
+    for name in ("camera.npy", "K.npy", "camera.txt", "camera.xml", "pose.mat"):
+        save(name, "1 2 3")
+    Image.new("RGB", (4, 4)).save(save("color_frames/1.png", ""))
+    assert scan_files(tmp_path) == scans

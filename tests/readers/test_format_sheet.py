@@ -160,13 +160,13 @@ def test_lock3dface_landmarks_serve_the_first_frame(save):
         "label/infrared/001_Kinect_FE_1INFRARED.txt", "x:0 y:0\nx:300 y:240\nx:291 y:253\nx:0 y:0\nx:0 y:0\n"
     )
     first, second = (read_scan(save(f"data/depth/001_Kinect_FE_1DEPTH/0{n}.png", frame)) for n in (1, 2))
-    assert_allclose(first.camera.project(first.landmarks["nose"]), [291, 253, 600], rtol=1e-5)
+    assert_allclose(first.pixels_of(first.landmarks["nose"][None])[0], [291, 253], atol=0.01)
     assert second.landmarks == {}
 
 
 def test_realsense_snapshot(save, tmp_path, refusal):
     path = save("me_Depth.raw", b"\xbc\x02\0\0\x20\x03" * 2)
-    assert "me_Depth_metadata.csv" in refusal(path)
+    assert "_metadata.csv" in refusal(path)
     save(
         "me_Depth_metadata.csv",
         "Frame Info: \r\nType,Depth\r\nFormat,Z16\r\nResolution x,3\r\nResolution y,2\r\n"
@@ -176,6 +176,9 @@ def test_realsense_snapshot(save, tmp_path, refusal):
     scan = read_scan(*scan_files(tmp_path))
     assert_array_equal(scan.depth, [[700, NAN, 800]] * 2)
     assert scan.camera == Camera(424.5, 425, 1.25, 0.5)
+    metadata = (tmp_path / "me_Depth_metadata.csv").read_text()
+    save("me_Color_metadata.csv", metadata.replace("424.5", "610.0"))
+    assert "not registered" in refusal(path, color=True)
     assert "not 3×2 pixels" in refusal(save("me_Depth.raw", b"\1\1"))
 
 

@@ -13,11 +13,8 @@ from lbp3d import limits
 
 CAPPED = """
 import resource, sys
-import pypcd4, tifffile
+import pypcd4, simdjson, tifffile
 from lbp3d import InputError, read_scan
-from lbp3d.readers.formats import numbers
-from lbp3d.readers.published import biwi
-numbers.parse_rows(b"1")
 with open("/proc/self/statm") as file:
     used = int(file.read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 400 * 2**20,) * 2)
@@ -46,7 +43,7 @@ def vast_files():
     yield "a.abs.gz", gzip.compress(b"0 " * 2**23) * 200, PAST
     yield "a.xyz", gzip.compress(b"1," * 2**22) * 9 + gzip.compress(b"," * 2**23) * 5, PAST
     yield "a.bnt", struct.pack("<HHdHI", 9, 9, -1e9, 0, 2**32 - 1), SHORT
-    yield "a_depth.bin", struct.pack("<4i", 60_000, 60_000, 2**31 - 1, 0), PAST
+    yield "a_depth.bin", struct.pack("<4i", 4000, 4000, 2**31 - 1, 0), "runs of pixels"
     yield "a.off", "OFF\n999999999 999999999 0\n1 2 3\n", SHORT
     yield "a.stl", bytes(80) + b"\xff" * 54, SHORT
     yield "a.ply", PLY.format(10**12), PAST

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import example, given
+from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
-from lbp3d import read_scan
-from lbp3d.readers.formats.numbers import WORD, parse_rows
+from lbp3d import InputError, read_scan
+from lbp3d.readers.decimals import parse_numbers
 
 POINTS = np.array([[-70.5, 90.25, -700], [70, -90.5, -710.75], [1.5, 2, -650.5]] * 4)
 PLAIN = "".join(f"{x:g} {y:g} {z:g}\n" for x, y, z in POINTS)
@@ -43,6 +43,9 @@ def each(form):
         "//Z Y X\n" + each("{z} {y} {x}\n"),
         ",0,1,2\n" + each("{i},{x},{y},{z}\n"),
         "0,1,2\n" + CSV,
+        "#X,Y,Z\n#NOTE\n#N/A,#N/A,#N/A\n" + CSV + "#1,2,3\n1,#VALUE!,3\n",
+        PLAIN.replace(" ", "\t") + "1\t\t3\n",
+        PLAIN.replace(" ", "\t\t"),
     ],
 )
 def test_point_lists_as_people_save_them(save, text):
@@ -52,9 +55,9 @@ def test_point_lists_as_people_save_them(save, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (each("{x:.2f},{y:.2f},{z:.2f}\n").replace(".", ","), "commas could part cells or mark decimals"),
+        (each("{x:.2f},{y:.2f},{z:.2f}\n").replace(".", ","), "commas could be delimiters or decimal marks"),
         ("x,y,z\n" + each("{x:.2f},{y:.2f},{z:.2f}\n").replace(".", ","), "6 cells under 3 names"),
-        (CSV.replace(".", ","), "commas could part cells"),
+        (CSV.replace(".", ","), "commas could be delimiters"),
         (CSV.replace(".", ",") + "1,2,3", "3 cells where the others have 5"),
         ("120;350;1,020\n130;360;980\n" * 6, "'1,020' could have a decimal mark or a thousands separator"),
         ("120.5;350.5;1,020\n" * 6, "thousands separator"),
@@ -79,6 +82,11 @@ def test_doubtful_lists_are_named(save, refusal, text, cause):
         (";", ",", "", ""),
         ("\t", ",", "nan", "\t"),
         (",", ".", "0", ","),
+        (",", ".", "#N/A", ""),
+        (";", ",", "#NV", ""),
+        ("\t", ".", "#DIV/0!", ""),
+        (" ", ".", "-1.#IND", ""),
+        ("\t", ".", "", ""),
     ],
 )
 @pytest.mark.parametrize("numbered", [False, True])
@@ -95,6 +103,7 @@ def test_empty_rows_and_thousands_in_a_frame(save, refusal):
     path = save("a.csv", "Title" + empty + empty + row + empty + row)
     assert_array_equal(read_scan(path, camera=(500, 500, 15, 1)).depth, np.full((2, 30), 980))
     assert "'1.020' could have" in refusal(save("a.csv", row * 99 + row.replace("980", "1,020")))
+    assert "line 2 " in refusal(save("a.csv", row + row.replace("980", "#####", 1) + row * 3))
     assert "line 1 " in refusal(save("a.csv", row.replace("980", "oops", 1) + row * 3))
 
 
@@ -104,19 +113,17 @@ def test_empty_rows_and_thousands_in_a_frame(save, refusal):
 )
 def test_numbers_parse_as_python_parses_them(numbers, form):
     cells = [form.format(number) for number in numbers]
-    assert_allclose(parse_rows(" ".join(cells).encode()).values, list(map(float, cells)), rtol=1e-14)
+    assert_array_equal(parse_numbers(" ".join(cells).encode()), list(map(float, cells)))
 
 
-@given(st.text('0123456789.,-+e"#/ \t\r\nnavf;', max_size=60), st.sampled_from(["", ",", ";"]))
-@example(",,,,\n" * 40, ",")
-@example("1#\n" * 200, "")
-def test_the_parser_stays_inside_its_buffers(text, delimiter):
-    rows = parse_rows(text.encode(), delimiter=delimiter)
-    # A slice past the end would be cut to the buffer, and then hold fewer values than the rows claim.
-    assert rows.widths.sum() == len(rows.values)
-    assert (rows.widths > 0).all() and (rows.offsets < len(text)).all()
+def test_numbers_in_forms_that_json_lacks():
+    assert_array_equal(parse_numbers(b"\t.5 +1\r\n2. 007 1,5 nan\n"), [0.5, 1, 2, 7, 1.5, np.nan])
+    assert parse_numbers(b" \n").shape == (0,)
 
 
-def test_words_are_never_numbers():
-    assert (parse_rows(b"1.2.3 12mm 0x1F 1-2 abc 1,2,3").values == WORD).all()
-    assert np.isnan(parse_rows(b"nan -inf NULL N/A 1e999").values).all()
+@pytest.mark.parametrize(
+    "word", ["1.2.3", "12mm", "0x1F", "1-2", "1,2,3", "[1]", "true", "null", '"1"', "{}"]
+)
+def test_words_are_never_numbers(word):
+    with pytest.raises(InputError, match="text where a number belongs"):
+        parse_numbers(f"1 {word} 3".encode())

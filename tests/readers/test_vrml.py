@@ -87,3 +87,10 @@ def test_small_files_cannot_make_vast_scenes(save, refusal):
     doubled = "".join(f"DEF n{n + 1} Group {{ children [ USE n{n} USE n{n} ] }}" for n in range(60))
     assert "past the limit" in refusal(save("a.wrl", f"#VRML V2.0\nDEF n0 {TRIANGLE}{doubled}"))
     assert "not a readable" in refusal(save("a.wrl", "#VRML V2.0\n" + "Group { " * 9999 + "}" * 9999))
+
+
+@pytest.mark.parametrize(("name", "comment"), [("a.wrl", "# VIVID-S"), ("cara1_frontal1.wrl", "")])
+def test_gavab_points_are_millimetres_as_written(save, name, comment):
+    scene = f"Separator {{ Transform {{ scaleFactor 0.5 0.5 0.5 }} Coordinate3 {{ {POINTS} }} {FACES} }}"
+    scan = read_scan(save(name, f"#VRML V1.0 ascii\n{comment}\n{scene}"))
+    assert scan.points.tolist() == CORNERS.tolist()

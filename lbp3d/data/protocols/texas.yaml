@@ -1,4 +1,4 @@
-description: Texas 3DFRD, each person's first scan of the test partition against the others
-gallery: {partition: test}
+description: Texas 3DFRD, each person's first scan against all their others
+gallery: {}
 enroll: first
-probes: {partition: test}
+probes: {}

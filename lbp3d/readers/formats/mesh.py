@@ -1,16 +1,19 @@
-"""Parsing with trimesh. It is slow to import, so each format checks its own header first."""
+"""Between trimesh's loaders, which return plain arrays, and `Contents`.
+
+trimesh is slow to import and trusts the counts in a header, so each format checks its header first.
+"""
 
 import logging
+from collections.abc import Callable, Iterable
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from lbp3d.geometry.rotation import transformed
 from lbp3d.limits import MAX_POINTS, MAX_SCAN_BYTES, MAX_TRIANGLES
 from lbp3d.readers.color import in_folder, pixels_of, sampled
-from lbp3d.readers.contents import Contents, check_file, check_limit, damaged, decoding
+from lbp3d.readers.contents import Contents, check_file, check_limit, damaged
 
 logging.getLogger("trimesh").addHandler(logging.NullHandler())  # It logs a lost texture with a traceback.
 
@@ -30,52 +33,61 @@ class _OwnFolder:
     __getitem__ = get
 
 
-def load(path: Path, data: bytes, color: bool) -> Contents:
-    import trimesh
-
-    kind = path.suffix.lower()[1:]
-    with decoding(f"{kind.upper()} file"):
-        resolver: Any = _OwnFolder(path)
-        options: dict[str, Any] = {"process": False, "skip_materials": not color, "fix_texture": color}
-        scene = trimesh.load_scene(BytesIO(data), kind, resolver, **options)
-        placed = [
-            (pose, scene.geometry[name]) for pose, name in map(scene.graph.get, scene.graph.nodes_geometry)
-        ]
-        placed = [pair for pair in placed if isinstance(pair[1], trimesh.Trimesh | trimesh.PointCloud)]
-        if not placed:
-            raise damaged("holds no points")
-        sizes = [len(shape.vertices) for _, shape in placed]
-        faces = [np.reshape(getattr(shape, "faces", []), (-1, 3)) for _, shape in placed]
-        check_limit(sum(sizes), MAX_POINTS, "points")
-        check_limit(sum(map(len, faces)), MAX_TRIANGLES, "triangles")
-        clouds = [
-            shape.vertices if np.array_equal(pose, np.eye(4)) else transformed(shape.vertices, pose)
-            for pose, shape in placed
-        ]
-        faces = [
-            part + start if start else part
-            for part, start in zip(faces, np.cumsum([0, *sizes]), strict=False)
-        ]
-        contents = Contents(
-            points=np.concatenate(clouds, dtype=np.float32),
-            triangles=np.concatenate(faces, dtype=np.int32, casting="unsafe"),
-        )
-        if color:
-            parts = [_colors(shape.visual) for _, shape in placed]
-            if any(part is not None for part in parts):
-                black = (np.zeros((size, 3), np.uint8) for size in sizes)
-                contents.color = np.concatenate(
-                    [b if p is None else p for p, b in zip(parts, black, strict=True)]
-                )
-        return contents
+def load(loader: Callable[..., dict], path: Path, data: bytes, color: bool) -> dict[str, Any]:
+    return loader(BytesIO(data), resolver=_OwnFolder(path), skip_materials=not color, fix_texture=color)
 
 
-def _colors(visual: Any) -> np.ndarray | None:
-    if visual.kind != "texture":
-        colors = np.asarray(visual.vertex_colors)
-        return colors[:, :3] if visual.kind and colors.ndim == 2 and len(colors) else None
-    image = getattr(visual.material, "baseColorTexture", None) or getattr(visual.material, "image", None)
-    # trimesh makes up a grey 2×2 texture where it finds none.
-    if image is None or image.format not in ("PNG", "JPEG", "BMP", "TIFF", "WEBP") or visual.uv is None:
+def contents_of(shape: dict[str, Any], color: bool) -> Contents:
+    """One mesh or cloud, as a loader of trimesh gives it."""
+    from trimesh.geometry import triangulate_quads
+
+    if "vertices" not in shape:
+        raise damaged("holds no points")
+    triangles = np.reshape(triangulate_quads(shape.get("faces", [])), (-1, 3))
+    contents = Contents(points=np.asarray(shape["vertices"]), triangles=triangles)
+    if color:
+        contents.color = _colors(shape, triangles)
+    return contents
+
+
+def all_contents_of(loaded: dict[str, Any], color: bool) -> Contents:
+    """For loaders that give either one mesh, or several by name."""
+    return joined(contents_of(shape, color) for shape in loaded.get("geometry", {"": loaded}).values())
+
+
+def joined(parts: Iterable[Contents]) -> Contents:
+    """Several meshes as one. Where only some have colour, the others are black."""
+    clouds, faces, colors = [], [], []
+    points, triangles, has_color = 0, 0, False
+    for part in parts:
+        assert part.points is not None and part.triangles is not None
+        clouds.append(part.points)
+        faces.append(part.triangles.astype(np.int64) + points)
+        colors.append(np.zeros(part.points.shape, np.uint8) if part.color is None else part.color)
+        has_color |= part.color is not None
+        check_limit(points := points + len(part.points), MAX_POINTS, "points")
+        check_limit(triangles := triangles + len(part.triangles), MAX_TRIANGLES, "triangles")
+    if not points:
+        raise damaged("holds no points")
+    color = np.concatenate(colors) if has_color else None
+    return Contents(points=np.concatenate(clouds), triangles=np.concatenate(faces), color=color)
+
+
+def texture_of(shape: dict[str, Any]) -> np.ndarray | None:
+    material = getattr(shape.get("visual"), "material", None)
+    image = getattr(material, "baseColorTexture", None) or getattr(material, "image", None)
+    # trimesh makes up a grey 2×2 texture, which has no format, where it finds none.
+    return pixels_of(image) if image and image.format in ("PNG", "JPEG", "BMP", "TIFF", "WEBP") else None
+
+
+def _colors(shape: dict[str, Any], triangles: np.ndarray) -> np.ndarray | None:
+    if (texture := texture_of(shape)) is not None and (uv := shape["visual"].uv) is not None:
+        return sampled(texture, uv[:, 0], 1 - uv[:, 1])
+    colors, of_faces = shape.get("vertex_colors"), shape.get("face_colors")
+    if colors is None and of_faces is not None:
+        colors = np.zeros((len(shape["vertices"]), of_faces.shape[1]), of_faces.dtype)
+        colors[triangles] = of_faces[:, None]
+    if colors is None or len(colors) != len(shape["vertices"]):
         return None
-    return sampled(pixels_of(image), visual.uv[:, 0], 1 - visual.uv[:, 1])
+    # Some programs that declare 16 bits use only the low 8.
+    return colors[:, :3] / 257 if colors[:, :3].max() > 255 else colors[:, :3]

@@ -5,24 +5,28 @@ from pathlib import Path
 
 import numpy as np
 
-from lbp3d.readers.contents import Contents, check_promise, damaged
-from lbp3d.readers.formats.numbers import parse_rows
-from lbp3d.readers.formats.polygons import counted_fans
-from lbp3d.readers.text import read_text
+from lbp3d.readers.contents import Contents, check_promise, damaged, decoding
+from lbp3d.readers.formats import mesh
+from lbp3d.readers.formats.endings import check_ending
+from lbp3d.readers.text import read_text, without_comments
 
-_GAP = rb"(?:\s|#[^\r\n]*+)*+"
-_HEADER = re.compile(rb"(?:ST)?(C?)(N?)OFF" + _GAP + rb"(\d{1,12})[ \t]+(\d{1,12})[^\r\n]*")
+_HEADER = re.compile(rb"(?:ST)?(?P<colors>C?)(?P<normals>N?)OFF\s*+(\d{1,12})[ \t]+(\d{1,12})[^\r\n]*")
 
 
 def read(path: Path, color: bool) -> Contents:
-    text = read_text(path)
+    text = without_comments(read_text(path))
     if not (header := _HEADER.search(text, 0, 4096)):
         raise damaged("has no OFF header")
     points, polygons = int(header[3]), int(header[4])
-    rows = parse_rows(text, start=header.end())
-    check_promise(points + polygons, len(rows.firsts), "vertices and faces")
-    vertices, faces = np.arange(points), np.arange(points, points + polygons)
-    contents = Contents(points=rows.columns([0, 1, 2], vertices), triangles=counted_fans(rows, faces))
-    if color and header[1]:
-        contents.color = rows.columns([6, 7, 8] if header[2] else [3, 4, 5], vertices)
-    return contents
+    lines = list(filter(bytes.strip, text[header.end() :].replace(b",", b".").splitlines()))
+    check_promise(points + polygons, len(lines), "vertices and faces")
+    check_ending(text)
+
+    from trimesh.exchange.off import load_off
+
+    with decoding("OFF file"):
+        data = b"\n".join([b"OFF %d %d" % (points, polygons), *lines])
+        contents = mesh.contents_of(mesh.load(load_off, path, data, color), color)
+        if color and header["colors"]:  # trimesh leaves them out.
+            contents.color = np.loadtxt(lines[:points], usecols=(6, 7, 8) if header["normals"] else (3, 4, 5))
+        return contents

@@ -1,23 +1,51 @@
-"""PLY meshes and clouds. Textures and rare layouts go through trimesh."""
+"""PLY meshes and clouds. The header is checked against the body before trimesh reads them."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 
 from lbp3d.limits import MAX_POINTS, MAX_TRIANGLES
-from lbp3d.readers.contents import Contents, check_limit, check_promise, damaged, decoding
+from lbp3d.readers.contents import Contents, Unusable, check_limit, check_promise, damaged, decoding
 from lbp3d.readers.formats import mesh
 from lbp3d.readers.formats.endings import check_ending
-from lbp3d.readers.formats.ply_header import Element, elements_of
-from lbp3d.readers.text import read_text
-
-ByteOrder = Literal["<", ">"]
+from lbp3d.readers.formats.polygons import triangulate
+from lbp3d.readers.text import read_text, without_comments
 
 _LONGEST_HEADER = 2**16
-_AXES, _BANDS = (b"x", b"y", b"z"), (b"red", b"green", b"blue")
+_OLD_TYPE_NAMES = {"char": "int8", "uchar": "uint8", "short": "int16", "ushort": "uint16"}
+_OLD_TYPE_NAMES |= {"int": "int32", "uint": "uint32", "float": "float32", "double": "float64"}
+_CORNERS = ("vertex_indices", "vertex_index")
+
+
+class _Property(NamedTuple):
+    name: str
+    type: np.dtype
+    length_type: np.dtype | None  # of a list
+
+
+class _Element(NamedTuple):
+    name: str
+    records: int
+    properties: list[_Property]
+
+
+class _Header(NamedTuple):
+    format: str
+    texture: str
+    elements: list[_Element]
+
+    def text(self) -> bytes:
+        lines = ["ply", f"format {self.format} 1.0", *([f"comment {self.texture}"] if self.texture else [])]
+        for index, (name, records, properties) in enumerate(self.elements):
+            # trimesh would make a path of an element named "edge".
+            lines.append(f"element {name if name in ('vertex', 'face') else index} {records}")
+            for part in properties:
+                kind = f"list {part.length_type} {part.type}" if part.length_type else part.type
+                lines.append(f"property {kind} {part.name}")
+        return "\n".join([*lines, "end_header\n"]).encode()
 
 
 def read(path: Path, color: bool) -> Contents:
@@ -25,107 +53,120 @@ def read(path: Path, color: bool) -> Contents:
     end = re.search(rb"end_header[ \t]*(\r\n|\r|\n)", data[:_LONGEST_HEADER])
     if data[:3].lower() != b"ply" or not end:
         raise damaged("has no PLY header")
-    lines = [b" ".join(line.split()) for line in data[: end.start()].splitlines() if line.strip()]
-    with decoding("PLY header"):
-        elements = elements_of(lines)
-        (form,) = (line for line in lines if line.startswith(b"format "))
-        vertices = {element.name: element for element in elements}[b"vertex"]
-    check_limit(vertices.records, MAX_POINTS, "points")
-    check_limit(max(element.records for element in elements), MAX_TRIANGLES, "faces")
-    textures = [line for line in lines if b"texturefile" in line.lower()]
-    faces = [element for element in elements if element.name == b"face"]
-
-    def load(kept: list[Element], body: bytes | memoryview) -> Contents:
-        described = (line for element in kept for line in element.lines)
-        header = b"\n".join([b"ply", form, *textures, *described, b"end_header\n"])
-        return mesh.load(path, header.decode(errors="replace").encode() + body, color)
-
-    if b"ascii" in form:
-        painted = color and (textures or any(b"red" in element.names for element in faces))
-        corners_first = all(element.lists[0].is_corners for element in faces if element.lists)
-        if corners_first and not (painted or vertices.lists):
-            return _from_text(data, end.end(), elements, color)
-        rows = list(filter(bytes.strip, data[end.end() :].replace(b",", b".").splitlines()))
-        check_promise(sum(element.records for element in elements), len(rows), "vertices and faces")
-        return load(elements, b"\n".join(rows))
-    body = memoryview(data)[end.end() :]
-    order: ByteOrder = ">" if b"big" in form else "<"
-    check_promise(sum(element.size_with_triangles for element in elements), len(body), "bytes")
-    starts, triangles = _layout(body, elements, order)
-    # trimesh takes every list of a binary file to be as long as the first. So it gets the vertices alone,
-    # unless a texture is wanted and the faces are all triangles or all quads.
-    polygons = sum(element.records for element in faces)
-    if color and textures and len(triangles) in (polygons, 2 * polygons):
-        return load(elements, body[: starts[-1]])
-    place = elements.index(vertices)
-    own = body[starts[place] : starts[place + 1]]
-    contents = load([vertices], own) if vertices.lists else _from_binary(own, vertices, order, color)
-    contents.triangles = triangles
-    return contents
+    with decoding("PLY file"):
+        header = _header(data[: end.start()].decode(errors="replace"))
+        read_body = _from_text if header.format == "ascii" else _from_binary
+        return read_body(path, header, data[end.end() :], color)
 
 
-def _columns(vertices: Element, color: bool) -> tuple[list[int], list[int]]:
-    """Which properties are the axes, and which the colour if that is wanted and there."""
-    names = vertices.names
-    if not set(_AXES) <= set(names):
-        raise damaged("has vertices without x, y and z")
-    bands = _BANDS if color and set(_BANDS) <= set(names) else ()
-    return [names.index(name) for name in _AXES], [names.index(name) for name in bands]
+def _header(text: str) -> _Header:
+    form, texture, elements = "", "", list[_Element]()
+    for line in text.splitlines():
+        match line.split():
+            case ["format", form, *_]:
+                pass
+            case ["element", name, records]:
+                check_limit(
+                    int(records), MAX_POINTS if name == "vertex" else MAX_TRIANGLES, f"{name} records"
+                )
+                elements.append(_Element(name, abs(int(records)), []))
+            case ["property", "list", length, kind, name]:
+                elements[-1].properties.append(_Property(name, _dtype(kind), _dtype(length)))
+            case ["property", kind, name]:
+                # As text, a number is read as it is written, whatever its declared type.
+                dtype = _dtype("double" if form == "ascii" else kind)
+                elements[-1].properties.append(_Property(name.removeprefix("diffuse_"), dtype, None))
+            case [_, keyword, *_] if keyword.lower() == "texturefile":
+                texture = line.split(maxsplit=1)[1]
+    elements = [element for element in elements if element.records and element.properties]
+    if not any(element.name == "vertex" for element in elements):
+        raise damaged("holds no points")
+    return _Header(form, texture, elements)
 
 
-def _from_text(data: bytes, start: int, elements: list[Element], color: bool) -> Contents:
-    from lbp3d.readers.formats.numbers import parse_rows
-    from lbp3d.readers.formats.polygons import counted_fans
-
-    rows, contents, first = parse_rows(data, start=start), Contents(), 0
-    check_promise(sum(element.records for element in elements), len(rows.firsts), "vertices and faces")
-    check_ending(data)
-    for element in elements:
-        own, first = np.arange(first, first + element.records), first + element.records
-        if element.name == b"vertex":
-            axes, bands = _columns(element, color)
-            contents.points = rows.columns(axes, own)
-            contents.color = rows.columns(bands, own) if bands else None
-        elif element.name == b"face" and element.lists:
-            contents.triangles = counted_fans(rows, own, element.names.index(element.lists[0].name))
-    return contents
+def _dtype(name: str) -> np.dtype:
+    return np.dtype(_OLD_TYPE_NAMES.get(name, name))
 
 
-def _from_binary(body: memoryview, vertices: Element, order: ByteOrder, color: bool) -> Contents:
-    axes, bands = _columns(vertices, color)
-    records = np.frombuffer(body, [("", part.value.newbyteorder(order)) for part in vertices.properties])
-
-    def table(columns: list[int]) -> np.ndarray:
-        return structured_to_unstructured(records[[f"f{column}" for column in columns]])
-
-    return Contents(points=table(axes), color=table(bands) if bands else None)
+def _mismatch(detail: str) -> Unusable:
+    return Unusable(f"its header does not match its body: {detail}; export the scan again")
 
 
-def _layout(body: memoryview, elements: list[Element], order: ByteOrder) -> tuple[list[int], np.ndarray]:
-    """Where each element of a binary body starts and the last one ends, and the triangles of its faces."""
-    starts, triangles = [0], np.empty((0, 3), np.int32)
-    for element in elements:
-        if element.lists:
-            if (found := _only_triangles(body[starts[-1] :], element, order)) is None:
-                from lbp3d.readers.formats.ply_lists import walk
+def _load(path: Path, header: _Header, body: bytes, color: bool) -> Contents:
+    from trimesh.exchange.ply import load_ply
 
-                return walk(body, elements, order == ">")
-            triangles = found
-        starts.append(starts[-1] + element.size_with_triangles)
-    return starts, triangles
+    return mesh.contents_of(mesh.load(load_ply, path, header.text() + body, color), color)
 
 
-def _only_triangles(body: memoryview, element: Element, order: ByteOrder) -> np.ndarray | None:
-    """The usual faces, whose one list has three corners in every record; None for any others."""
-    corners, *others = element.lists
-    if others or not corners.is_corners or corners.length is None:
-        return None
-    stride = element.size_with_triangles // element.records
-    at = sum(part.value.itemsize for part in element.properties[: element.names.index(corners.name)])
-    if (np.ndarray(element.records, corners.length.newbyteorder(order), body, at, stride) != 3).any():
-        return None
-    # Copied as opaque cells, which is several times quicker than as unaligned numbers.
-    cells = np.ndarray(
-        element.records, f"V{3 * corners.value.itemsize}", body, at + corners.length_size, stride
+def _from_text(path: Path, header: _Header, body: bytes, color: bool) -> Contents:
+    lines = list(filter(bytes.strip, without_comments(body).replace(b",", b".").splitlines()))
+    promised = sum(element.records for element in header.elements)
+    check_promise(promised, len(lines), "vertices and faces")
+    if len(lines) > promised:
+        raise _mismatch(f"it promises {promised:,} vertices and faces, and there are {len(lines):,}")
+    check_ending(body)
+    start = 0
+    for name, records, properties in header.elements:
+        for number, line in enumerate(lines[start : start + records], 1):
+            if not _has_properties(line.split(), properties):
+                raise _mismatch(f"{name} {number:,} has {len(line.split())} numbers")
+        start += records
+    return _load(path, header, b"\n".join(lines), color)
+
+
+def _has_properties(cells: list[bytes], properties: list[_Property]) -> bool:
+    at = 0
+    for part in properties:
+        at += 1 + (int(float(cells[at])) if part.length_type and at < len(cells) else 0)
+    return at == len(cells)
+
+
+def _from_binary(path: Path, header: _Header, body: bytes, color: bool) -> Contents:
+    check_promise(
+        sum(element.records * _least_size(element) for element in header.elements), len(body), "bytes"
     )
-    return cells.copy().view(corners.value.newbyteorder(order)).reshape(-1, 3)
+    contents = None
+    with suppress(ValueError):  # trimesh refuses a body whose length is not exactly as it expects.
+        contents = _load(path, header, body, color)
+    contents = contents or _from_uneven_lists(path, header, body, color)
+    assert contents.points is not None
+    # Bytes in the wrong order make numbers of every magnitude, and no scanner measures such small ones.
+    sizes = np.abs(contents.points)
+    if ((sizes > 0) & (sizes < 1e-25)).mean() > 0.02:
+        raise _mismatch("its numbers are not of the declared type or byte order")
+    return contents
+
+
+def _least_size(element: _Element) -> int:
+    return sum(
+        (part.length_type or part.type).itemsize + 3 * part.type.itemsize * (part.name in _CORNERS)
+        for part in element.properties
+    )
+
+
+def _from_uneven_lists(path: Path, header: _Header, body: bytes, color: bool) -> Contents:
+    """trimesh takes every list to be as long as the first, so it cannot read a mix of triangles and quads."""
+    order: Literal["big", "little"] = "big" if "big" in header.format else "little"
+    at, polygons, corner_type = 0, [], np.dtype(np.int32)
+    for element in header.elements:
+        start, has_lists = at, any(part.length_type for part in element.properties)
+        for part in element.properties * element.records if has_lists else ():
+            length = 1
+            if part.length_type:
+                length = int.from_bytes(body[at : at + part.length_type.itemsize], order)
+                at += part.length_type.itemsize
+            if element.name == "face" and part.name in _CORNERS:
+                polygons.append(body[at : at + length * part.type.itemsize])
+                corner_type = part.type
+            if (at := at + length * part.type.itemsize) > len(body):
+                raise _mismatch(f"it is cut short, or has lists of another length in its {element.name}s")
+        at += 0 if has_lists else element.records * _least_size(element)
+        if element.name == "vertex":
+            vertices = header._replace(elements=[element]), body[start:at]
+    if body[at:].strip(b"\r\n\0 "):
+        raise _mismatch(f"it describes {at:,} bytes, and there are {len(body):,}")
+    contents = _load(path, *vertices, color)
+    sizes = np.array([len(polygon) // corner_type.itemsize for polygon in polygons], int)
+    corners = np.frombuffer(b"".join(polygons), corner_type.newbyteorder(order)).astype(np.int64)
+    contents.triangles = triangulate(corners, sizes.cumsum() - sizes, sizes)
+    return contents

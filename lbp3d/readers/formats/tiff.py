@@ -3,16 +3,18 @@
 import logging
 from pathlib import Path
 
-import tifffile
-
 from lbp3d.limits import MAX_PIXELS
 from lbp3d.readers.arrays import from_array
 from lbp3d.readers.contents import Contents, Unusable, check_limit, check_promise, decoding
+from lbp3d.readers.formats.png import depth_of
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # Our own one line names the damage.
 
 
 def read(path: Path, color: bool) -> Contents:
+    import tifffile
+    from PIL.TiffImagePlugin import TiffImageFile
+
     with decoding("TIFF image"), tifffile.TiffFile(path) as file:
         page = file.pages.first
         check_limit(page.size // page.samplesperpixel, MAX_PIXELS, "pixels")
@@ -24,10 +26,8 @@ def read(path: Path, color: bool) -> Contents:
         if page.compression == tifffile.COMPRESSION.NONE:
             check_promise(page.nbytes, size, "bytes")
             return from_array(page.asarray())
-        from PIL.TiffImagePlugin import TiffImageFile
-
-        from lbp3d.readers.formats.png import depth_of
-
+        if page.samplesperpixel > 1 and page.bitspersample > 8:  # Pillow would cut these to 8 bits.
+            return from_array(page.asarray())
         with TiffImageFile(path) as image:
             check_limit(image.width * image.height, MAX_PIXELS, "pixels")
             return Contents(depth=depth_of(image))

@@ -1,5 +1,6 @@
 """VRML 1 and 2: every shape, in the place that its transforms give it, as one mesh."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import count
@@ -11,7 +12,7 @@ from lbp3d.geometry.rotation import pose_matrix, transformed
 from lbp3d.limits import MAX_POINTS, MAX_TRIANGLES, MAX_VRML_WORDS
 from lbp3d.readers.color import in_folder, read_color, sampled
 from lbp3d.readers.contents import Contents, check_limit, damaged, decoding
-from lbp3d.readers.formats.polygons import fans
+from lbp3d.readers.formats.polygons import triangulate
 from lbp3d.readers.formats.vrml_nodes import Node, parse, too_many_words
 from lbp3d.readers.text import read_text
 
@@ -25,6 +26,9 @@ _ROLES = {
 }
 _TRANSFORMS = (b"Transform", b"MatrixTransform", b"Translation", b"Rotation", b"Scale")
 _PROTOTYPE = b""
+# Minolta's VIVID scanners, which made GavabDB, write millimetres inside a transform that is only for display.
+_VIVID_SCANNER = re.compile(rb"[\r\n]\s*#\s*VIVID")
+_GAVAB_NAME = re.compile(r"cara\d+_\w+", re.IGNORECASE)
 
 Shape = dict[str, Node]
 
@@ -35,6 +39,8 @@ def read(path: Path, color: bool) -> Contents:
         raise damaged("has no #VRML header")
     with decoding("VRML file"):
         shapes = list(_shapes(parse(text), b"#VRML V1" in text[:1024]))
+        if _VIVID_SCANNER.search(text, 0, 1024) or _GAVAB_NAME.fullmatch(path.stem):
+            shapes = [(shape, np.eye(4)) for shape, _ in shapes]
         if not shapes:
             raise damaged("holds no list of points")
         meshes = [(shape, pose) for shape, pose in shapes if "faces" in shape]
@@ -78,9 +84,10 @@ def _matrix(node: Node) -> np.ndarray:
 
 
 def _turn(axis_and_angle: np.ndarray) -> np.ndarray:
+    from scipy.spatial.transform import Rotation
+
     axis, angle = axis_and_angle[:3], axis_and_angle[3]
-    cross = np.cross(np.eye(3), axis / (np.linalg.norm(axis) or 1))
-    return np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross
+    return Rotation.from_rotvec(axis * angle / (np.linalg.norm(axis) or 1)).as_matrix()
 
 
 def _joined(shapes: list[tuple[Shape, np.ndarray]], paint: Callable | None) -> Contents:
@@ -111,8 +118,8 @@ def _joined(shapes: list[tuple[Shape, np.ndarray]], paint: Callable | None) -> C
 def _triangles(faces: Node, name: bytes) -> np.ndarray:
     corners = faces.numbers(name, 1).ravel()
     ends = np.append(np.flatnonzero(corners < 0), len(corners))
-    firsts = np.append(0, ends[:-1] + 1)
-    return fans(corners, firsts, ends - firsts)
+    starts = np.append(0, ends[:-1] + 1)
+    return triangulate(corners, starts, ends - starts)
 
 
 def _painter(path: Path) -> Callable[[Shape, np.ndarray], np.ndarray | None]:

@@ -7,7 +7,8 @@ import numpy as np
 
 from lbp3d.limits import MAX_VRML_WORDS
 from lbp3d.readers.contents import Unusable, damaged
-from lbp3d.readers.formats.numbers import parse_rows
+from lbp3d.readers.decimals import parse_numbers
+from lbp3d.readers.text import without_comments
 
 _GAP = rb"(?:[\s,]|#[^\r\n]*+)*+"
 _TOKEN = re.compile(
@@ -37,10 +38,10 @@ class Node:
             text = self.fields.get(name, b"")
             if name == b"point" and _DECIMAL_COMMAS.search(text, 0, 1024):
                 raise Unusable(
-                    "its commas could part numbers or mark decimals; export it with decimal points"
+                    "its commas could be delimiters or decimal marks; export it with decimal points"
                 )
-            values = parse_rows(text, blank=",").values
-            if len(values) % width or np.isinf(values).any():
+            values = parse_numbers(without_comments(text).replace(b",", b" "))
+            if len(values) % width:
                 raise damaged(f"has a field {name.decode()} that is not numbers in groups of {width}")
             self._parsed[name] = values
         return self._parsed[name].reshape(-1, width)
@@ -60,7 +61,7 @@ def parse(text: bytes) -> Node:
                 word = token["word"]
             case "list":
                 end = _list_end(text, position)
-                node.fields[word] = b"".join([memoryview(text)[position:end], b"\n"])
+                node.fields[word] = text[position:end]
                 position = end
             case "numbers" | "text":
                 node.fields.setdefault(word, token[token.lastgroup])

@@ -1,18 +1,19 @@
 """BIWI Kinect Head Pose depth: runs of empty and filled pixels, with the cameras in .cal files."""
 
+import struct
 from pathlib import Path
 
 import numpy as np
 
-from lbp3d._support.jit import kernel
 from lbp3d.geometry.camera import Camera
-from lbp3d.limits import MAX_PIXELS
 from lbp3d.readers.color import first_color, sampled
-from lbp3d.readers.contents import Beside, Contents, check_limit, damaged, reading
+from lbp3d.readers.contents import Beside, Contents, damaged, decoding, reading
 from lbp3d.readers.intrinsics import checked
 from lbp3d.readers.text import first_file, numbers_in, read_sidecar
 
 _KINECT = Camera(575.816, 575.816, 320.0, 240.0)
+_TWO_COUNTS = struct.Struct("<II")
+_LONGEST_SIDE = 4096
 
 
 def beside(path: Path) -> Beside:
@@ -22,11 +23,10 @@ def beside(path: Path) -> Beside:
 
 def read(path: Path, color: bool) -> Contents:
     data = path.read_bytes()
-    width, height = (int.from_bytes(data[start : start + 4], "little") for start in (0, 4))
-    check_limit(width * height, MAX_PIXELS, "pixels")
-    depth = np.zeros(width * height, np.uint16)
-    if not depth.size or not _expand(np.frombuffer(data, "<u2", len(data) // 2), depth):
-        raise damaged("its runs of pixels do not fill the frame")
+    width, height = _TWO_COUNTS.unpack_from(data.ljust(_TWO_COUNTS.size))
+    if not (0 < width <= _LONGEST_SIDE and 0 < height <= _LONGEST_SIDE):
+        return Contents(headerless=data)  # Other programs give their frames such names too.
+    depth = _expand(data, width * height)
     contents = Contents(depth=depth.reshape(height, width), unit=1.0)
     places = beside(path)
     if calibration := _calibration(places.cameras[0]):
@@ -36,27 +36,23 @@ def read(path: Path, color: bool) -> Contents:
     if color and contents.camera and (calibration := _calibration(places.cameras[1])):
         photograph = first_color(places.color)
         if photograph is not None:
-            points = contents.camera.unproject(np.where(depth, depth, np.nan).reshape(height, width))
+            points = contents.camera.unproject(np.where(depth > 0, depth, np.nan).reshape(height, width))
             contents.color = _registered(points, photograph, *calibration)
     return contents
 
 
-@kernel
-def _expand(words: np.ndarray, depth: np.ndarray) -> bool:
-    at, filled = 4, 0
-    while filled < len(depth):
-        if at + 4 > len(words):
-            return False
-        # Read as unsigned, a negative count overruns the frame.
-        empty = int(words[at]) + 65536 * int(words[at + 1])
-        full = int(words[at + 2]) + 65536 * int(words[at + 3])
-        at, filled = at + 4, filled + empty
-        if empty + full == 0 or filled + full > len(depth) or at + full > len(words):
-            return False
-        for i in range(full):
-            depth[filled + i] = words[at + i] if words[at + i] < 32768 else 0
-        at, filled = at + full, filled + full
-    return True
+def _expand(data: bytes, pixels: int) -> np.ndarray:
+    depth = np.zeros(pixels, np.int16)
+    at, done = _TWO_COUNTS.size, 0
+    with decoding("BIWI frame"):
+        while done < pixels:
+            empty, filled = _TWO_COUNTS.unpack_from(data, at)
+            start, done = done + empty, done + empty + filled
+            if empty + filled == 0 or done > pixels:
+                raise damaged("its runs of pixels do not fill the frame")
+            depth[start:done] = np.frombuffer(data, "<i2", filled, at + _TWO_COUNTS.size)
+            at += _TWO_COUNTS.size + 2 * filled
+    return depth
 
 
 def _calibration(place: Path) -> tuple[Camera, np.ndarray, np.ndarray] | None:

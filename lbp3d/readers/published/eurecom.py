@@ -1,15 +1,16 @@
 """EURECOM KinectFaceDB: a window of a Kinect frame, as text depth or as OBJ."""
 
 import math
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from lbp3d.geometry.camera import Camera
 from lbp3d.readers.color import first_color
-from lbp3d.readers.contents import Beside, Contents, check_promise, damaged
-from lbp3d.readers.formats import table
-from lbp3d.readers.formats.numbers import parse_rows
+from lbp3d.readers.contents import Beside, Contents, Unusable, check_promise, damaged
+from lbp3d.readers.decimals import parse_numbers
+from lbp3d.readers.formats import obj, table
 from lbp3d.readers.published.landmarks import numbered_landmark
 from lbp3d.readers.text import read_text
 
@@ -40,11 +41,7 @@ def read(path: Path, color: bool) -> Contents:
 
 
 def _from_text(path: Path) -> tuple[np.ndarray, float, float]:
-    pixels = table.read(path, color=False).points
-    if pixels is not None and np.isnan(pixels[:, 0]).any():
-        pixels = pixels[np.isfinite(pixels[:, 0])]
-    if pixels is None or not len(pixels):
-        raise damaged("is not lines of column, row and depth")
+    pixels = _listed_pixels(path)
     columns, rows, depths = pixels.T
     width = int((rows != rows[0]).argmax()) or len(rows)
     if width == _WINDOW:
@@ -58,8 +55,21 @@ def _from_text(path: Path) -> tuple[np.ndarray, float, float]:
     return depths.reshape(-1, width), float(columns[0]), float(rows[0])
 
 
+def _listed_pixels(path: Path) -> np.ndarray:
+    with suppress(Unusable):  # A file as it was published needs none of the slower work of reading a table.
+        text = read_text(path)
+        is_whole = text.endswith(b"\n") and b"," not in text
+        if is_whole and len(numbers := parse_numbers(text)) == 3 * _WINDOW**2:
+            return numbers.reshape(-1, 3)
+    pixels = table.read(path, color=False).points
+    if pixels is None or np.isnan(pixels[:, 0]).all():
+        raise damaged("is not lines of column, row and depth")
+    return pixels[np.isfinite(pixels[:, 0])]
+
+
 def _from_obj(path: Path) -> tuple[np.ndarray, float, float]:
-    points = parse_rows(read_text(path), keywords=(b"v",)).columns([0, 1, 2])
+    points = obj.read(path, color=False).points
+    assert points is not None
     side = math.isqrt(len(points))
     if side**2 != len(points) or not side:
         raise damaged(f"has {len(points):,} vertices, which do not make a square window of pixels")

@@ -3,14 +3,13 @@
 from pathlib import Path
 
 import numpy as np
-from PIL.PngImagePlugin import PngImageFile
 
 from lbp3d.limits import MAX_PIXELS
 from lbp3d.readers.color import first_color, fitted
 from lbp3d.readers.contents import Beside, Contents, check_limit, decoding
 from lbp3d.readers.published.landmarks import numbered_landmark
 
-_MM_A_STEP = 0.32  # of a pixel and of a grey level alike
+_MM_PER_STEP = 0.32  # of a pixel and of a grey level alike
 _NOSE = 18
 
 
@@ -25,6 +24,8 @@ def beside(path: Path) -> Beside:
 
 
 def read(path: Path, color: bool) -> Contents:
+    from PIL.PngImagePlugin import PngImageFile
+
     with decoding("PNG image"), PngImageFile(path) as image:
         check_limit(image.width * image.height, MAX_PIXELS, "pixels")
         levels = np.asarray(image.convert("L"))
@@ -32,7 +33,7 @@ def read(path: Path, color: bool) -> Contents:
     points = np.stack([columns, -rows, levels[rows, columns]], axis=1, dtype=np.float32)
     places = beside(path)
     mark = numbered_landmark(places.landmarks, _NOSE, 2)
-    contents = Contents(points=points, unit=_MM_A_STEP, nose=_nose(mark, levels))
+    contents = Contents(points=points, unit=_MM_PER_STEP, nose=_nose(mark, levels))
     if color and (portrait := first_color(places.color)) is not None:
         contents.color = fitted(portrait, *levels.shape)[rows, columns]
     return contents
