@@ -23,9 +23,10 @@ _USUAL_SIDE, _FIELD_MM, _CENTRE_MM = 112, 193.0, 22.0
 # About as fine as a face's own grid. A finer render would be full of pinholes, so it is enlarged instead.
 _RENDERED_SIDE = 112
 _SMALLEST_SIDE = 16
+_RANGE_KEYS = {"do_rescale", "rescale_factor", "do_normalize", "image_mean", "image_std"}
 
 
-class _Settings(NamedTuple):
+class _Preprocessing(NamedTuple):
     """Pixels become (value − centre) / spread, in the order of `channels`."""
 
     centre: np.ndarray
@@ -39,7 +40,8 @@ class OnnxEmbedder(Network):
 
     Args:
         source: an .onnx file, a folder that holds one, or "owner/model" or "owner/model/file.onnx" on the
-            Hugging Face hub. It gets RGB from −1 to 1, unless a preprocessor_config.json says otherwise.
+            Hugging Face hub. It gets RGB from −1 to 1, or from 0 to 255 if it scales its own input, as SFace
+            and MXNet's ArcFace do. A preprocessor_config.json beside it overrides both.
 
     Attributes:
         recipe: how a face is drawn for it.
@@ -51,7 +53,6 @@ class OnnxEmbedder(Network):
     def __init__(self, source: PathLike) -> None:
         self._source = source
         path, config = find_model(source)
-        self._settings = _read_settings(config)
         with reading(source):
             if path.stat().st_size > MAX_EMBEDDER_BYTES:
                 raise Unusable(f"is past the limit of {MAX_EMBEDDER_BYTES:,} bytes; use a smaller embedder")
@@ -63,9 +64,11 @@ class OnnxEmbedder(Network):
                 raise Unusable(
                     "is not a whole ONNX network with one input and its weights inside; export it again"
                 ) from None
-            self._channels_first, self._side = _layout(self._input.shape, self._settings.side)
+        self._preprocessing = _read_preprocessing(config, _takes_raw_pixels(exported))
+        with reading(source):
+            self._channels_first, self._side = _input_format(self._input.shape, self._preprocessing.side)
         digest = sha256(exported)
-        digest.update(np.hstack(self._settings).tobytes())
+        digest.update(np.hstack(self._preprocessing).tobytes())
         self.fingerprint = digest.hexdigest()[:16]
         self._length = len(self._run(np.full((self._side, self._side, 3), 128, np.float32)))
 
@@ -81,7 +84,7 @@ class OnnxEmbedder(Network):
         return unit(self._run(image) + self._run(image[:, ::-1]))
 
     def _run(self, image: np.ndarray) -> np.ndarray:
-        centre, spread, channels, _ = self._settings
+        centre, spread, channels, _ = self._preprocessing
         image = ((image - centre) / spread)[..., channels]
         try:
             output = self((np.moveaxis(image, 2, 0) if self._channels_first else image)[None])
@@ -104,7 +107,7 @@ def _completed(color: np.ndarray) -> np.ndarray:
     return fill_holes(np.where(borrowed, channels[..., ::-1], channels), seen | borrowed)
 
 
-def _layout(shape: list[int | str | None], open_side: int) -> tuple[bool, int]:
+def _input_format(shape: list[int | str | None], open_side: int) -> tuple[bool, int]:
     """Whether an input has its channels first, and its side."""
     if len(shape) == 4 and 3 in (shape[1], shape[3]):
         sides = shape[2:] if shape[1] == 3 else shape[1:3]
@@ -117,9 +120,35 @@ def _layout(shape: list[int | str | None], open_side: int) -> tuple[bool, int]:
     )
 
 
-def _read_settings(path: Path | None) -> _Settings:
+def _takes_raw_pixels(exported: bytes) -> bool:
+    """Whether a network wants 0 to 255: it has MXNet's names, or starts by bringing that range near zero."""
+    import onnx
+
+    graph = onnx.load_from_string(exported).graph
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+    constants |= {node.output[0]: node.attribute[0].t for node in graph.node if node.op_type == "Constant"}
+    (picture,) = (value.name for value in graph.input if value.name not in constants)
+    if (picture, graph.output[0].name) == ("data", "fc1"):
+        return True
+    for node in graph.node:
+        if picture not in node.input:
+            continue
+        if node.op_type not in ("Identity", "Cast", "Transpose"):
+            tensors = [constants[name] for name in node.input if name in constants]
+            if node.op_type not in ("Sub", "Add", "Div", "Mul") or not tensors or not tensors[0].data_type:
+                return False
+            # Such as 127.5 or 1/128. A network for 0 to 1 that standardises has constants near 1.
+            size = np.abs(onnx.numpy_helper.to_array(tensors[0])).max()
+            return bool(size < 1 / 50 if node.op_type == "Mul" else size > 50)
+        picture = node.output[0]
+    return False
+
+
+def _read_preprocessing(path: Path | None, raw_pixels: bool) -> _Preprocessing:
     with reading(path), decoding("preprocessor configuration"):
         config = {} if path is None else json.loads(read_sidecar(path))
+        if raw_pixels and not _RANGE_KEYS & config.keys():
+            config |= {"do_rescale": False, "do_normalize": False}
         scale = float(config.get("rescale_factor", 1 / 255)) if config.get("do_rescale", True) else 1.0
         mean, deviation = config.get("image_mean", 0.5), config.get("image_std", 0.5)
         centre, spread = (
@@ -130,6 +159,6 @@ def _read_settings(path: Path | None) -> _Settings:
             raise Unusable("has an impossible scale; make image_std and rescale_factor positive")
         size = config.get("crop_size") or config.get("size") or _USUAL_SIDE
         side = int(max(size.values()) if isinstance(size, dict) else size)
-        return _Settings(
+        return _Preprocessing(
             centre, spread, [2, 1, 0] if config.get("do_flip_channel_order") else [0, 1, 2], side
         )

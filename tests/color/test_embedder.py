@@ -59,6 +59,41 @@ def test_settings_beside_the_model(tmp_path, config, values):
     assert OnnxEmbedder(tmp_path).fingerprint != plain.fingerprint
 
 
+def scaling(path, operation, constant):
+    """`mean_color`, after one step of arithmetic."""
+    nodes = [
+        helper.make_node("Identity", ["x"], ["same"]),
+        helper.make_node(operation, ["same", "constant"], ["scaled"]),
+        helper.make_node("ReduceMean", ["scaled"], ["y"], axes=[2, 3]),
+    ]
+    return save(path, nodes, (1, 3, 112, 112), {"constant": np.array([constant], np.float32)})
+
+
+@pytest.mark.parametrize(
+    ("operation", "constant", "values"),
+    [
+        ("Sub", 127.5, [127.5, -76.5, -25.5]),
+        ("Mul", 1 / 128, [255, 51, 102]),
+        ("Div", 255, [255, 51, 102]),
+        ("Sub", 0.5, [0.5, -1.1, -0.7]),
+        ("Mul", 2, [1, -0.6, -0.2]),
+    ],
+)
+def test_a_network_that_scales_bytes_itself_gets_them(tmp_path, operation, constant, values):
+    assert_sees(OnnxEmbedder(scaling(tmp_path / "a.onnx", operation, constant)), values)
+
+
+def test_mxnets_names_mean_bytes_unless_the_settings_give_a_range(tmp_path):
+    network = onnx.load(path := mean_color(tmp_path / "a.onnx"))
+    network.graph.input[0].name = network.graph.node[0].input[0] = "data"
+    network.graph.output[0].name = network.graph.node[0].output[0] = "fc1"
+    onnx.save(network, path)
+    (tmp_path / "preprocessor_config.json").write_text('{"size": 112}')
+    assert_sees(OnnxEmbedder(path), [255, 51, 102])
+    (tmp_path / "preprocessor_config.json").write_text('{"do_normalize": true}')
+    assert_sees(OnnxEmbedder(path), [1, -0.6, -0.2])
+
+
 @pytest.mark.parametrize("text", ["{", "[]", '{"image_std": 0}', '{"image_mean": [1, 2]}', '{"size": "big"}'])
 def test_damaged_settings(tmp_path, text):
     mean_color(tmp_path / "a.onnx")
