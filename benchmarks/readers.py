@@ -1,56 +1,49 @@
-"""`read_scan` on each format, cold and warm, beside the library that a user would call for the same arrays.
+"""How long `read_scan` takes on each format, in milliseconds of processor time.
 
-python benchmarks/readers.py --face-model ict-light.npz [PNG OBJ ...]
+python benchmarks/readers.py
 """
 
+import sys
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
-from contest import Case, calling, main
+from timing import best_time, print_table
 
-FRAMES = {"160×120": (160, 120), "1280×720": (1280, 720)}
-# A point for each pixel.
-CLOUDS = {"19,000 points": (160, 120), "307,000 points": (640, 480)}
-EURECOM = {"256×256": (640, 480)}
+import lbp3d
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+import scan_writers as write
 
-def same(scan, expected):
-    if scan.points is None:
-        return np.allclose(scan.depth, expected, equal_nan=True)
-    points, triangles = expected
-    if triangles is None:
-        return scan.triangles is None and np.allclose(scan.points, points)
-    return np.allclose(scan.points[scan.triangles], points[triangles])
+SAMPLE = Path(lbp3d.__file__).parent / "data" / "samples" / "gallery" / "ada" / "front.png"
+FRAMES = ["png", "tif", "pgm", "pfm", "exr", "raw", "npy", "npz", "mat", "csv"]
+MESHES = ["obj", "ply", "stl", "off", "glb", "wrl"]
+CLOUDS = ["pcd", "xyz"]
 
 
-def case(name, file, sizes, peer):
-    files = {label: (file, size) for label, size in sizes.items()}
-    sides = calling("lbp3d:read_scan"), calling(f"peer.formats:{peer}")
-    return Case(f"read_scan, {name}", "scan_file", files, *sides, same)
+def main(folder: Path) -> None:
+    scan = write.seen_by(lbp3d.read_scan(SAMPLE), lbp3d.Camera(1200, 1200, 320, 240), 640, 480)
+    scan.depth[:] += np.random.default_rng(0).normal(0, 0.3, scan.depth.shape)
+    points, triangles, _ = write.mesh_of(scan)
+    files = [
+        *(write.write_frame(folder / f"frame.{kind}", scan) for kind in FRAMES),
+        *(write.write_mesh(folder / f"mesh.{kind}", points, triangles) for kind in MESHES),
+        *(write.write_mesh(folder / f"cloud.{kind}", points) for kind in CLOUDS),
+        write.write_frgc(folder / "frgc.abs.gz", scan),
+        write.write_bosphorus(folder / "bosphorus.bnt", scan),
+    ]
+    print(f"Frames are 640×480, and meshes and clouds have {len(points):,} points.\n")
+    times = (best_time(partial(lbp3d.read_scan, file), seconds=0.1, cpu=True) for file in files)
+    print_table(
+        ["File", "MB", "Milliseconds"],
+        (
+            [file.name, f"{file.stat().st_size / 1e6:.1f}", f"{1000 * seconds:.1f}"]
+            for file, seconds in zip(files, times, strict=True)
+        ),
+    )
 
-
-CASES = [
-    case("PNG", "frame.png", FRAMES, "picture"),
-    case("TIFF", "frame.tif", FRAMES, "tiff"),
-    case("PGM", "frame.pgm", FRAMES, "picture"),
-    case("NPY", "frame.npy", FRAMES, "npy"),
-    case("CSV frame", "frame.csv", FRAMES, "csv_frame"),
-    case("OBJ", "mesh.obj", CLOUDS, "mesh"),
-    case("PLY mesh", "mesh.ply", CLOUDS, "mesh"),
-    case("PLY cloud", "cloud.ply", CLOUDS, "mesh"),
-    case("text PLY", "text.ply", CLOUDS, "mesh"),
-    case("STL", "mesh.stl", CLOUDS, "mesh"),
-    case("OFF", "mesh.off", CLOUDS, "mesh"),
-    case("GLB", "mesh.glb", CLOUDS, "mesh"),
-    case("VRML", "mesh.wrl", CLOUDS, "vrml"),
-    case("PCD", "cloud.pcd", CLOUDS, "binary_pcd"),
-    case("text PCD", "text.pcd", CLOUDS, "text_pcd"),
-    case("XYZ", "cloud.xyz", CLOUDS, "table"),
-    case("CSV points", "cloud.csv", CLOUDS, "csv_points"),
-    case("FRGC", "frgc.abs", CLOUDS, "frgc"),
-    case("gzipped FRGC", "frgc.abs.gz", CLOUDS, "frgc"),
-    case("Bosphorus", "bosphorus.bnt", CLOUDS, "bosphorus"),
-    case("EURECOM text", "s1/a/b/depth_0001_s1_Neutral.txt", EURECOM, "eurecom_text"),
-    case("EURECOM OBJ", "s1/a/depth_0001_s1_Neutral.obj", EURECOM, "eurecom_obj"),
-]
 
 if __name__ == "__main__":
-    main("readers", __doc__)
+    with TemporaryDirectory() as name:
+        main(Path(name))

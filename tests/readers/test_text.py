@@ -46,6 +46,7 @@ def each(form):
         "#X,Y,Z\n#NOTE\n#N/A,#N/A,#N/A\n" + CSV + "#1,2,3\n1,#VALUE!,3\n",
         PLAIN.replace(" ", "\t") + "1\t\t3\n",
         PLAIN.replace(" ", "\t\t"),
+        CSV.replace("-70.5", "\N{MINUS SIGN}70\N{FULLWIDTH FULL STOP}\N{FULLWIDTH DIGIT FIVE}"),
     ],
 )
 def test_point_lists_as_people_save_them(save, text):
@@ -61,6 +62,8 @@ def test_point_lists_as_people_save_them(save, text):
         (CSV.replace(".", ",") + "1,2,3", "3 cells where the others have 5"),
         ("120;350;1,020\n130;360;980\n" * 6, "'1,020' could have a decimal mark or a thousands separator"),
         ("120.5;350.5;1,020\n" * 6, "thousands separator"),
+        ('1.5,2.5,"1,020"\n' + CSV * 9, "'1,020' could have"),
+        ("120;350;1.020\n" + "130;360;980\n" * 99, "'1.020' could have"),
         ("120,5;350,5;1 020,5\n" * 6, "1 020,5') is not three"),
         (PLAIN + "1.5 2", "line 13 ('1.5 2') has 2 cells"),
         (PLAIN + "1.5 2 oops\n" + PLAIN, "line 13 ('1.5 2 oops') has text"),
@@ -83,7 +86,7 @@ def test_doubtful_lists_are_named(save, refusal, text, cause):
         ("\t", ",", "nan", "\t"),
         (",", ".", "0", ","),
         (",", ".", "#N/A", ""),
-        (";", ",", "#NV", ""),
+        (";", ",", "#NV", ";"),
         ("\t", ".", "#DIV/0!", ""),
         (" ", ".", "-1.#IND", ""),
         ("\t", ".", "", ""),
@@ -102,7 +105,7 @@ def test_empty_rows_and_thousands_in_a_frame(save, refusal):
     row, empty = ";".join(["980"] * 30) + "\n", ";" * 29 + "\n"
     path = save("a.csv", "Title" + empty + empty + row + empty + row)
     assert_array_equal(read_scan(path, camera=(500, 500, 15, 1)).depth, np.full((2, 30), 980))
-    assert "'1.020' could have" in refusal(save("a.csv", row * 99 + row.replace("980", "1,020")))
+    assert "'1,020' could have" in refusal(save("a.csv", row * 99 + row.replace("980", "1,020")))
     assert "line 2 " in refusal(save("a.csv", row + row.replace("980", "#####", 1) + row * 3))
     assert "line 1 " in refusal(save("a.csv", row.replace("980", "oops", 1) + row * 3))
 

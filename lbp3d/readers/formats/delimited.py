@@ -7,8 +7,10 @@
 
 import csv
 import re
+import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from statistics import median_high
 
 import numpy as np
 
@@ -18,10 +20,14 @@ from lbp3d.readers.contents import Unusable, check_limit, damaged, excerpt
 
 WORD = np.finfo(float).max  # the value of a cell that holds text
 
-_MISSING = {"", "na", "n/a", "null", "none"}
+_EMPTY = -WORD
+_BLANK = ' \t,;|"'
+_MISSING = {"na", "n/a", "null", "none"}
 # A spreadsheet's errors, such as #N/A, #NV and #DIV/0!, and Windows programs' -1.#IND and 1.#QNAN.
 _ERROR_VALUE = re.compile(r"(?:-?1\.)?#[¡¿]?(?![a-z])[^\W\d_][^\sa-z,;|\"#]{1,11}+(?![a-z])")
 _COMMENT = re.compile(r"(?<!#)#(?!#*+[,;|\t])[^\r\n]*+")
+_PLAINLY_DECIMAL = re.compile(r"(?:\d\d|0)[.,]\d|[.,](?!\d{3}\b)\d")
+_HUNDREDS = re.compile(r"(?<![\d.,])\d{3}(?![\d.,])")
 _SAMPLE_LINES = 17
 _MOST_HEADER_LINES = 1000
 _LONGEST_LINE = 2**20
@@ -33,12 +39,14 @@ class DelimitedText:
 
     Attributes:
         values: a row for each line of data. A missing value is NaN, and text is `WORD`.
+        is_empty: which of the missing values were empty cells.
         lines: all the file's lines, as written.
         line_indices: the line of each row.
         delimiter: None for any run of white space.
     """
 
     values: np.ndarray
+    is_empty: np.ndarray
     lines: list[str]
     line_indices: list[int]
     delimiter: str | None
@@ -58,39 +66,36 @@ class DelimitedText:
 
 
 def parse_delimited(text: str) -> DelimitedText:
-    written = lines = text.splitlines()
-    check_limit(max(map(len, lines), default=0), _LONGEST_LINE, "characters on a line")
-    if "#" in text:
-        lines = [_COMMENT.sub("", _ERROR_VALUE.sub("nan", line)) if "#" in line else line for line in written]
-    filled = [index for index, line in enumerate(lines) if line.strip(' \t,;|"')]
+    written = text.splitlines()
+    check_limit(max(map(len, written), default=0), _LONGEST_LINE, "characters on a line")
+    lines = [_COMMENT.sub("", _ERROR_VALUE.sub("nan", line)) if "#" in line else line for line in written]
+    filled = [index for index, line in enumerate(lines) if line.strip(_BLANK)]
     if not filled:
         raise damaged("holds no numbers")
+
     middle = filled[len(filled) // 2 :][: 64 * _SAMPLE_LINES]
     sample = [lines[index] for index in middle[:: 1 + len(middle) // _SAMPLE_LINES]]
     delimiter = _delimiter(sample, text)
     rows = [cells_of(line, delimiter) for line in sample]
-    _check_decimal_marks([cell.strip() for row in rows for cell in row])
-    width, labels = (sorted(map(measure, rows))[len(rows) // 2] for measure in (len, _count_words))
+    width, labels = median_high(map(len, rows)), median_high(map(_count_words, rows))
     if width - labels < 3:
         raise _fault(written, middle[0], "is not three or more numbers")
     check_limit(width * len(filled), MAX_NUMBERS, "numbers")
 
     start = _end_of_header(lines, filled, delimiter, width, labels)
-    # A frame may have whole rows of empty cells.
-    empty_row = delimiter * (width - 1) if delimiter else None
-    body = sorted({*filled, *(index for index, line in enumerate(lines) if line == empty_row)})
-    body = [index for index in body if index >= start]
-    try:
-        values = _parse([lines[index] for index in body], delimiter)
-    except ValueError:
-        values = np.empty((0, 0))
-    if values.shape != (len(body), width) or not body:
-        widths = ((index, len(cells_of(lines[index], delimiter))) for index in body)
-        index, found = next((pair for pair in widths if pair[1] != width), (middle[0], None))
-        cause = f"has {found} cells where the others have {width}" if found else "is not a row of numbers"
-        raise _fault(written, index, cause)
-    values[np.isinf(values)] = np.nan
-    return DelimitedText(values, written, body, delimiter)
+    empty_row = delimiter * (width - 1) if delimiter else None  # A frame may have whole rows missing.
+    body = [at for at in range(start, len(lines)) if lines[at].strip(_BLANK) or lines[at] == empty_row]
+    data = [lines[index] for index in body]
+    _check_decimal_marks("\n".join(data), delimiter)
+    values = _parse(data, delimiter)
+    if values is None or values.shape != (len(body), width):
+        for index in body:
+            if (found := len(cells_of(lines[index], delimiter))) != width:
+                raise _fault(written, index, f"has {found} cells where the others have {width}")
+        raise damaged("is not rows of numbers")
+    is_empty = values == _EMPTY
+    values[is_empty | np.isinf(values)] = np.nan
+    return DelimitedText(values, is_empty, written, body, delimiter)
 
 
 def cells_of(line: str, delimiter: str | None) -> list[str]:
@@ -98,13 +103,6 @@ def cells_of(line: str, delimiter: str | None) -> list[str]:
         return line.split(delimiter)
     line = line if delimiter else " ".join(line.split())
     return next(csv.reader([line], delimiter=delimiter or " ", skipinitialspace=True))
-
-
-def thousands_error(number: str) -> Unusable:
-    return Unusable(
-        f"'{excerpt(number)}' could have a decimal mark or a thousands separator; "
-        "save the numbers without thousands separators"
-    )
 
 
 def _delimiter(sample: list[str], text: str) -> str | None:
@@ -122,16 +120,19 @@ def _delimiter(sample: list[str], text: str) -> str | None:
     return "\t" if is_regular and not other_counts and ("\t\t" in text or "\n\t" in text) else None
 
 
-def _check_decimal_marks(cells: list[str]) -> None:
+def _check_decimal_marks(data: str, delimiter: str | None) -> None:
     """Refuse 1,234 and 1.234 where they could as well be thousands."""
-    numbers = [found[0] for cell in cells if (found := re.search(r"\d[\d.,]*", cell))]
-    marked = [number for number in numbers if not number.isdigit()]
-    with_commas = [number for number in marked if "," in number]
-    if 0 < len(with_commas) < len(marked):
-        raise thousands_error(with_commas[0])
-    has_hundreds = any(len(number) == 3 and number.isdigit() for number in numbers)
-    if marked and has_hundreds and all(re.fullmatch(r"[1-9][.,]\d{3}", number) for number in marked):
-        raise thousands_error(marked[0])
+    if delimiter == ",":  # Then only a comma within quotes is part of a number.
+        data = re.sub(r'("[^"\n]*")|,', r"\1 ", data) if '"' in data else data.replace(",", " ")
+    marks = [mark for mark in ".," if mark in data and re.search(rf"\d\{mark}\d", data)]
+    # Where 980 and 1.020 are the only forms, the numbers could all be whole.
+    could_be_whole = marks and not _PLAINLY_DECIMAL.search(data) and _HUNDREDS.search(data)
+    if len(marks) == 2 or could_be_whole:
+        doubtful = re.findall(rf"(?<![\d.,])[\d.,]*\{min(marks, key=data.count)}\d[\d.,]*", data)[0]
+        raise Unusable(
+            f"'{excerpt(doubtful)}' could have a decimal mark or a thousands separator; "
+            "save the numbers without thousands separators"
+        )
 
 
 def _end_of_header(
@@ -150,16 +151,20 @@ def _end_of_header(
     return end
 
 
-def _parse(lines: list[str], delimiter: str | None) -> np.ndarray:
-    options: dict[str, Any] = {"delimiter": delimiter, "quotechar": '"', "comments": None, "ndmin": 2}
-    try:
-        return np.loadtxt(lines, **options)
-    except ValueError:  # Some cells are more than plain numbers, which takes several times as long.
-        return np.loadtxt(lines, converters=_value, **options)
+def _parse(lines: list[str], delimiter: str | None) -> np.ndarray | None:
+    # Cells that are more than plain numbers need `_value`, which takes several times as long.
+    for converters in (None, _value) if lines else ():
+        with suppress(ValueError):
+            return np.loadtxt(
+                lines, delimiter=delimiter, converters=converters, quotechar='"', comments=None, ndmin=2
+            )
+    return None
 
 
 def _value(cell: str) -> float:
-    cell = cell.strip(' \t"')
+    cell = unicodedata.normalize("NFKC", cell).strip(' \t"')
+    if not cell:
+        return _EMPTY
     try:
         return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:

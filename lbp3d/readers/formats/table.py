@@ -7,7 +7,7 @@ import numpy as np
 
 from lbp3d.readers.arrays import WIDEST_POINT_LIST
 from lbp3d.readers.contents import Contents, Unusable, check_promise, decoding
-from lbp3d.readers.formats.delimited import WORD, DelimitedText, cells_of, parse_delimited, thousands_error
+from lbp3d.readers.formats.delimited import WORD, DelimitedText, cells_of, parse_delimited
 from lbp3d.readers.formats.endings import check_ending
 from lbp3d.readers.text import read_text
 
@@ -82,14 +82,9 @@ def _is_label(column: np.ndarray) -> bool:
 
 def _frame(table: DelimitedText) -> np.ndarray:
     """Drop row and column numbers, and the empty rows and last column that are not missing depth."""
-    depth = table.columns(list(range(table.values.shape[1])))[int(_is_numbered_heading(table.values)) :]
-    missing = np.isnan(depth)
-    rows, columns = ~missing.all(1), depth.shape[1] - int(missing[:, -1].all())
-    if rows.any() and not missing[rows, :columns].any():  # So this file writes missing depth as 0.
+    skipped = int(_is_numbered_heading(table.values))
+    depth, is_empty = table.columns(list(range(table.values.shape[1])))[skipped:], table.is_empty[skipped:]
+    rows, columns = ~is_empty.all(1), depth.shape[1] - int(is_empty[:, -1].all())
+    if rows.any() and not is_empty[rows, :columns].any():  # So this file writes missing depth as 0 or NaN.
         depth = depth[rows, :columns]
-    if depth[0, 0] in (0, 1) and _is_label(depth[:, 0]):
-        depth = depth[:, 1:]
-    small = depth[(depth > 1) & (depth < 10)]
-    if (small % 1).any() and (depth >= 100).any() and not (depth[depth >= 100] % 1).any():
-        raise thousands_error(f"{small[0]:.3f}")
-    return depth
+    return depth[:, 1:] if depth[0, 0] in (0, 1) and _is_label(depth[:, 0]) else depth
