@@ -35,10 +35,10 @@ from lbp3d.models.data.corpus import Corpus
 from lbp3d.models.data.pairs import pair_lists
 from lbp3d.models.networks import backend
 from lbp3d.models.networks.architectures import build
-from lbp3d.models.training import regimes
+from lbp3d.models.training import hyperparameters
 from lbp3d.models.training.api import TrainingOptions, finetune, train
 from lbp3d.models.training.checkpoint import State
-from lbp3d.models.training.fitting import Course, Watcher, fit
+from lbp3d.models.training.fitting import StreamLoop, Watcher, fit
 from lbp3d.models.training.learner import Learner
 from lbp3d.recipe import RECIPES
 from lbp3d.scoring.features import Enrolled
@@ -57,39 +57,39 @@ CASES = [
 ]
 
 
-def regime_for(store: Path, architecture: str) -> regimes.Regime:
+def regime_for(store: Path, architecture: str) -> hyperparameters.Hyperparameters:
     corpus = Corpus([Store(store)])
-    return regimes.choose(corpus, np.arange(len(corpus.labels)), TrainingOptions(architecture), False)
+    return hyperparameters.choose(corpus, np.arange(len(corpus.labels)), TrainingOptions(architecture), False)
 
 
 def own_speeds(store: Path, architecture: str, streams: tuple[str, ...], steps: int) -> list[float]:
     """The real loop: from the store, from its arrays in memory, and from batches that are already made."""
     backend.use_cores(cores(), len(streams))
-    corpus, regime = Corpus([Store(store)]), replace(regime_for(store, architecture), steps=steps)
+    corpus, hyper = Corpus([Store(store)]), replace(regime_for(store, architecture), steps=steps)
     views = np.arange(len(corpus.labels))
-    learners = [Learner(corpus, views, architecture, stream, regime, seed=0) for stream in streams]
+    learners = [Learner(corpus, views, architecture, stream, hyper, seed=0) for stream in streams]
     loaded, (depth, measured, _) = copy(corpus), corpus.images(views)
     loaded.images = lambda rows, color: FaceImage(depth[rows], measured[rows], None)
     sources = []
     for learner in learners:
         learner.compile()
         made, raw = [learner.batches.at(step) for step in range(8)], takes_raw_input(architecture)
-        in_memory = Batches(loaded, views, learner.stream, regime, 0, raw, made[0][0].dtype)
+        in_memory = Batches(loaded, views, learner.stream, hyper, 0, raw, made[0][0].dtype)
         finished = SimpleNamespace(at=lambda step, _=None, made=made: made[step % 8])
         sources.append([learner.batches, in_memory, finished])
 
     def seconds(source: int) -> float:
-        courses = []
+        loops = []
         for learner, own in zip(learners, sources, strict=True):
             learner.batches = own[source]
-            courses.append(Course(learner, State({}, 1), store.with_name(f"{learner.stream}.npz"), views[:0]))
+            loops.append(StreamLoop(learner, State({}, 1), store.with_name(f"{learner.stream}.npz"), views[:0]))
         # The clock stops before the last checkpoint, which a real run writes far less often.
         times = [time.perf_counter()]
-        fit(courses, cores(), Watcher(epoch=lambda *_: times.append(time.perf_counter())))
+        fit(loops, cores(), Watcher(epoch=lambda *_: times.append(time.perf_counter())))
         return times[-1] - times[0]
 
     rounds = [[seconds(source) for source in range(3)] for _ in range(3)]
-    return list(len(streams) * steps * regime.batch_size / np.min(rounds, axis=0))
+    return list(len(streams) * steps * hyper.batch_size / np.min(rounds, axis=0))
 
 
 def plain_speeds(store: Path, architecture: str, streams: tuple[str, ...], steps: int) -> list[float]:

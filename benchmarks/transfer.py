@@ -14,7 +14,7 @@ from timing import print_table
 from lbp3d.datasets import open_dataset
 from lbp3d.demo import SAMPLES
 from lbp3d.extraction import extract
-from lbp3d.models.training.api import TrainingOptions, finetune, train
+from lbp3d.models.training import TrainingOptions, finetune, train
 from lbp3d.readers.options import Reading
 from lbp3d.recipe import RECIPES
 

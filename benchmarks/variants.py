@@ -18,7 +18,7 @@ from timing import print_table
 import lbp3d
 from lbp3d.model.features import describe
 from lbp3d.models.networks.objectives import InBatchMargin
-from lbp3d.models.training.api import TrainingOptions, train
+from lbp3d.models.training import TrainingOptions, train
 from lbp3d.recipe import Neighbourhood, Recipe
 from lbp3d.store.writer import StoreWriter
 

@@ -6,13 +6,20 @@ from typing import Any
 import click
 
 from lbp3d.cli.options import PATH
-from lbp3d.cli.training import report, training_options, watcher
-from lbp3d.models.options import TrainingOptions
+from lbp3d.cli.training import WATCHER, report, training_options
+from lbp3d.models.training import TrainingOptions, finetune
 
 
 @click.command("finetune")
 @click.option(
     "--from", "base", type=PATH, metavar="MODEL", help="Where to start.  [default: the bundled model]"
+)
+@click.option(
+    "--arch",
+    "architecture",
+    default="compact",
+    metavar="MODULE:NAME",
+    help="Your own network, if the starting model has one.",
 )
 @training_options
 @click.option("--freeze", type=click.IntRange(0), metavar="N", help="Keep the first N layers as they are.")
@@ -21,6 +28,4 @@ def command(stores: tuple[Path, ...], path: Path, base: Path | None, as_json: bo
 
     A run that was stopped goes on from its checkpoints when the command is repeated.
     """
-    from lbp3d.models.training.api import finetune
-
-    report(finetune(stores, path, TrainingOptions(**options), watcher(), base=base), path, as_json)
+    report(finetune(stores, path, TrainingOptions(**options), WATCHER, base=base), path, as_json)

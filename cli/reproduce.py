@@ -8,15 +8,18 @@ import click
 
 from lbp3d.cli import output
 from lbp3d.cli.options import PATH, jobs_option, json_option, overwrite_option, reading_options
-from lbp3d.cli.training import watcher
-from lbp3d.evaluation.outputs import check_folder
-from lbp3d.models.experiments.settings import IDENTIFICATION, VERIFICATION, Settings
+from lbp3d.cli.training import WATCHER
+from lbp3d.models.experiments.api import plan, reproduce
+from lbp3d.models.experiments.estimate import estimate, estimate_lines
+from lbp3d.models.experiments.options import FRGC_PEOPLE, IDENTIFICATION, VERIFICATION, ExperimentOptions
+from lbp3d.models.experiments.runner import Runner
 from lbp3d.readers.options import Reading
 
 _EPOCHS = click.IntRange(1)
-_NOT_FOR = dict.fromkeys(IDENTIFICATION, ("pairs", "color_model")) | {
-    "ablation": ("pairs", "color_model", "pretrain", "start"),
-    **dict.fromkeys(VERIFICATION, ("scratch", "protocols", "epochs", "architecture")),
+_NOT_FOR = dict.fromkeys(IDENTIFICATION, ("pairs", "color_model", "face_model", "people")) | {
+    "ablation": ("pairs", "color_model", "face_model", "people", "pretrain", "start"),
+    "claims": ("pairs", "color_model", "start", "scratch"),
+    **dict.fromkeys(VERIFICATION, ("scratch", "protocols", "epochs", "architecture", "face_model", "people")),
 }
 
 
@@ -32,11 +35,20 @@ _NOT_FOR = dict.fromkeys(IDENTIFICATION, ("pairs", "color_model")) | {
     "--arch",
     "architecture",
     type=click.Choice(["compact", "paper"]),
-    help="Our network or the 2019 paper's.  [default: compact; paper for the ablation]",
+    help="Our network or the 2019 paper's.  [default: compact; paper for ablation and claims]",
 )
 @click.option("--pretrain", type=PATH, metavar="DATASET", help="Train on this first: FRGC, or CASIA-WebFace.")
 @click.option(
     "--from", "start", type=PATH, metavar="MODEL", help="Where to start.  [default: the bundled model]"
+)
+@click.option(
+    "--face-model", type=PATH, help="Pre-train on laser scans simulated from this file of `lbp3d pack`."
+)
+@click.option(
+    "--people",
+    type=click.IntRange(2, 10**6),
+    metavar="N",
+    help=f"How many people to simulate.  [default: {FRGC_PEOPLE}]",
 )
 @click.option("--scratch", is_flag=True, help="Train on the gallery alone.")
 @click.option(
@@ -76,58 +88,53 @@ def command(
       bosphorus  2019: Table 2, Figures 6 and 7
       eurecom    2019: Table 3, Figure 8
       ablation   2019: Figure 5, on EURECOM
+      claims     2019: the whole method and its four claims, on any gallery/ and probes/
       lfw        2016: ten-fold verification
       defects    2016: Table 1, on LFW
 
     A run that was stopped goes on when the command is repeated.
     """
-    settings = _settings(choices, reading.color)
-
-    from lbp3d.models.experiments import results
-    from lbp3d.models.experiments.estimate import estimate, in_words
-    from lbp3d.models.experiments.planning import plan
-    from lbp3d.models.experiments.workshop import Workshop
-
-    folder = folder or Path(f"reproduce-{settings.experiment}")
-    reading = replace(reading, color=settings.experiment in VERIFICATION)
-    workshop = Workshop(folder, reading, jobs, overwrite, watcher(), output.failure)
-    experiment = plan(settings)
-    if not estimate_only:
-        check_folder(folder, results.FILES, overwrite or workshop.has_run(settings))
-    left = estimate(experiment.steps, workshop)
-    total = sum(seconds for _, seconds in left)
-    tell = output.say if estimate_only and not as_json else output.note
-    for what, seconds in left:
-        tell(f"To do: {what}: {in_words(seconds)}")
-    tell(f"Estimated time: about {in_words(total)}")
+    options = _options(choices, reading.color)
+    folder = folder or Path(f"reproduce-{options.experiment}")
+    reading = replace(reading, color=options.experiment in VERIFICATION)
+    runner = Runner(folder, reading, jobs, overwrite, WATCHER, output.failure)
     if estimate_only:
+        left = estimate(plan(options).steps, runner)
+        for line in estimate_lines(left):
+            (output.note if as_json else output.say)(line)
         if as_json:
-            output.json_line({"seconds": total, "steps": dict(left)})
+            output.json_line({"seconds": sum(seconds for _, seconds in left), "steps": dict(left)})
         return
 
-    workshop.begin(settings)
-    found = experiment.run(workshop)
-    found.save(folder)
+    results = reproduce(options, runner)
     if as_json:
-        output.json_line(found.record)
+        output.json_line(results.record)
     else:
-        output.say(f"{settings.experiment}: {found.setup}")
-        output.table(found.table.rows, found.table.header)
+        output.say(f"{options.experiment}: {results.setup}")
+        output.table(*results.table)
+        for line in results.verdicts:
+            output.say(line)
     output.note(f"The tables and figures are in {folder}")
-    output.finish(workshop.failures)
+    output.finish(runner.failures)
 
 
-def _settings(choices: dict[str, Any], color: bool) -> Settings:
+def _options(choices: dict[str, Any], color: bool) -> ExperimentOptions:
     experiment = choices["experiment"]
     flags = {option.name: option.opts[-1] for option in command.params}
     if unused := [flags[name] for name in _NOT_FOR[experiment] if choices[name]] + ["--color"] * color:
         raise click.UsageError(f"{unused[0]} does not apply to {experiment}.")
-    starts = ("start", "color_model") if experiment in VERIFICATION else ("pretrain", "start", "scratch")
+    starts = (
+        ("start", "color_model")
+        if experiment in VERIFICATION
+        else ("pretrain", "start", "scratch", "face_model")
+    )
     if len(given := [flags[name] for name in starts if choices[name]]) > 1:
         raise click.UsageError(f"Give one of {' and '.join(given)}.")
-    if choices["pretrain_epochs"] and not choices["pretrain"]:
+    if choices["pretrain_epochs"] and not (choices["pretrain"] or choices["face_model"]):
         raise click.UsageError("--pretrain-epochs needs --pretrain.")
-    if experiment == "ablation" and len(choices["protocols"]) > 1:
-        raise click.UsageError("The ablation takes one --protocol.")
+    if choices["people"] and not choices["face_model"]:
+        raise click.UsageError("--people needs --face-model.")
+    if experiment in ("ablation", "claims") and len(choices["protocols"]) > 1:
+        raise click.UsageError(f"{experiment} takes one --protocol.")
     architecture = choices.pop("architecture")
-    return Settings(paper=architecture and architecture == "paper", **choices)
+    return ExperimentOptions(paper=architecture and architecture == "paper", **choices)

@@ -5,15 +5,16 @@ from typing import Any
 
 import click
 
-from lbp3d.cli.training import report, training_options, watcher
-from lbp3d.models.options import ARCHITECTURES, TrainingOptions
+from lbp3d.cli.training import WATCHER, ChoiceOrOwn, report, training_options
+from lbp3d.models.options import ARCHITECTURES
+from lbp3d.models.training import TrainingOptions, train
 
 
 @click.command("train")
 @click.option(
     "--arch",
     "architecture",
-    type=click.Choice(ARCHITECTURES),
+    type=ChoiceOrOwn(ARCHITECTURES),
     default="compact",
     help="The network.  [default: compact]",
 )
@@ -28,6 +29,4 @@ def command(stores: tuple[Path, ...], path: Path, as_json: bool, **options: Any)
 
     A run that was stopped goes on from its checkpoints when the command is repeated.
     """
-    from lbp3d.models.training.api import train
-
-    report(train(stores, path, TrainingOptions(**options), watcher()), path, as_json)
+    report(train(stores, path, TrainingOptions(**options), WATCHER), path, as_json)

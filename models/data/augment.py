@@ -106,10 +106,10 @@ def _degrade(
     holes = rng.uniform([0, 0, 0.05, 0.05], [1, 1, 0.25, 0.25], (count, 4)) * size
     holes[rng.random(count) >= strength.holed, :2] = -size
     noise = _noise(size)
-    grains, corners = rng.integers(len(noise), size=count), rng.integers(_NOISE_SIDE, size=(count, 2))
+    scales, corners = rng.integers(len(noise), size=count), rng.integers(_NOISE_SIDE, size=(count, 2))
     amounts = rng.uniform(-strength.noise, strength.noise, count).astype(np.float32)
     view_from_aside(depth, np.flatnonzero(turned), yaws, pitches, slope_errors, recipe.mm_per_pixel)
-    add_defects(depth, measured, noise, grains, corners, amounts, holes, recipe.symmetry)
+    add_defects(depth, measured, noise, scales, corners, amounts, holes, recipe.symmetry)
 
 
 @cache
@@ -127,5 +127,5 @@ def _noise(size: int) -> np.ndarray:
     from scipy.ndimage import gaussian_filter
 
     white = np.random.default_rng(0).standard_normal((_NOISE_SIDE + size,) * 2, np.float32)
-    sheets = np.stack([gaussian_filter(white, grain * size / 64) for grain in (0.8, 1.2, 1.8, 2.7)])
+    sheets = np.stack([gaussian_filter(white, sigma * size / 64) for sigma in (0.8, 1.2, 1.8, 2.7)])
     return sheets / sheets.std(axis=(1, 2), keepdims=True)

@@ -57,7 +57,7 @@ class Corpus:
             digest.update(repr((store.digests, store.settings)).encode() + store.rotations.tobytes())
         return digest.hexdigest()
 
-    def shows(self, stream: str) -> np.ndarray:
+    def serves(self, stream: str) -> np.ndarray:
         """For each view, whether its store holds what the stream needs."""
         held = [store.has_color if stream == "color" else store.has_depth for store in self.stores]
         return np.array(held)[self._store_of]
@@ -87,7 +87,7 @@ class Corpus:
         )
 
 
-class Split(NamedTuple):
+class Holdout(NamedTuple):
     """Every view of the training scans, and the frontal view of each held-out scan."""
 
     training: np.ndarray
@@ -95,7 +95,7 @@ class Split(NamedTuple):
     by_person: bool
 
 
-def split(corpus: Corpus, share: float, may_hold_out_people: bool, seed: int) -> Split:
+def hold_out(corpus: Corpus, share: float, may_hold_out_people: bool, seed: int) -> Holdout:
     """Hold out whole people if allowed and they are many, or else scans, but never a person's first.
 
     The views of a scan stay together: a rotated copy of a training scan would validate nothing.
@@ -112,4 +112,4 @@ def split(corpus: Corpus, share: float, may_hold_out_people: bool, seed: int) ->
     else:
         spare = np.setdiff1d(np.arange(len(people)), np.unique(people, return_index=True)[1])
         held = np.sort(rng.permutation(spare)[: min(int(np.ceil(share * len(people))), _MOST_HELD_OUT_SCANS)])
-    return Split(np.flatnonzero(~np.isin(corpus.scans, held)), corpus.first_views[held], by_person)
+    return Holdout(np.flatnonzero(~np.isin(corpus.scans, held)), corpus.first_views[held], by_person)

@@ -135,7 +135,7 @@ def add_defects(
     depth: np.ndarray,
     measured: np.ndarray,
     noise: np.ndarray,
-    grains: np.ndarray,
+    scales: np.ndarray,
     corners: np.ndarray,
     amounts: np.ndarray,
     holes: np.ndarray,
@@ -144,11 +144,11 @@ def add_defects(
     """Add a window of a sheet of noise to each image, and cut an ellipse: its centre, then its radii."""
     size = depth.shape[1]
     for n in range(len(depth)):
-        sheet, top, left, amount, hole = noise[grains[n]], corners[n, 0], corners[n, 1], amounts[n], holes[n]
+        sheet, top, left, amount, hole = noise[scales[n]], corners[n, 0], corners[n, 1], amounts[n], holes[n]
         for row in range(size):
-            line, grain, seen = depth[n, row], sheet[top + row, left : left + size], measured[n, row]
+            line, window, seen = depth[n, row], sheet[top + row, left : left + size], measured[n, row]
             for column in range(size):
-                line[column] += amount * grain[column]
+                line[column] += amount * window[column]
             inside = 1 - ((row - hole[0]) / hole[2]) ** 2
             if inside > 0:
                 reach = hole[3] * np.sqrt(inside)

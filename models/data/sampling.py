@@ -1,5 +1,6 @@
 """The order in which an epoch shows views. A sampler makes one pass over ascending views of a corpus."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from lbp3d.models.data.pairs import pair_lists
 GROUP = 4
 
 
-class Draw(NamedTuple):
+class Order(NamedTuple):
     """Views in order, and for each its index into FRAMINGS if the sampler chooses that too."""
 
     views: np.ndarray
@@ -23,11 +24,14 @@ class Draw(NamedTuple):
         return self.views[places], None if self.framings is None else FRAMINGS[self.framings[places]]
 
 
-def shuffled(corpus: Corpus, views: np.ndarray, rng: np.random.Generator) -> Draw:
-    return Draw(rng.permutation(views))
+Sampler = Callable[[Corpus, np.ndarray, np.random.Generator], Order]
 
 
-def in_groups(corpus: Corpus, views: np.ndarray, rng: np.random.Generator) -> Draw:
+def shuffled(corpus: Corpus, views: np.ndarray, rng: np.random.Generator) -> Order:
+    return Order(rng.permutation(views))
+
+
+def in_groups(corpus: Corpus, views: np.ndarray, rng: np.random.Generator) -> Order:
     """Runs of GROUP views of one person, in rounds in which every person has one run."""
     views = rng.permutation(views)
     views = views[np.argsort(corpus.labels[views], kind="stable")]
@@ -36,12 +40,12 @@ def in_groups(corpus: Corpus, views: np.ndarray, rng: np.random.Generator) -> Dr
     for first in range(0, -(-len(views) // len(starts)), GROUP):
         people = rng.permutation(len(starts))[:, None]
         rounds.append(views[starts[people] + (first + np.arange(GROUP)) % counts[people]])
-    return Draw(np.concatenate(rounds).ravel())
+    return Order(np.concatenate(rounds).ravel())
 
 
-def in_pairs(corpus: Corpus, views: np.ndarray, rng: np.random.Generator) -> Draw:
+def in_pairs(corpus: Corpus, views: np.ndarray, rng: np.random.Generator) -> Order:
     """The pair lists of the 2016 paper, over source scans. Each member is a random view of its scan."""
     _, starts, counts = np.unique(corpus.scans[views], return_index=True, return_counts=True)
     pairs = pair_lists(corpus.labels[views[starts]], rng)
     scans = pairs.images.ravel()
-    return Draw(views[starts[scans] + rng.integers(counts[scans])], pairs.framings.ravel())
+    return Order(views[starts[scans] + rng.integers(counts[scans])], pairs.framings.ravel())

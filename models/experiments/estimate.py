@@ -11,35 +11,44 @@ from lbp3d._support.parallel import cores
 from lbp3d.errors import InputError
 from lbp3d.extraction import EXPRESSIONS, extract_scan
 from lbp3d.face.surface import FaceImage
-from lbp3d.model.model import takes_raw_input
-from lbp3d.models.experiments.workshop import Extraction, Training, Workshop
+from lbp3d.models.experiments.runner import Extraction, Runner, Step, Training
+from lbp3d.models.networks.environment import use_cores
+from lbp3d.models.options import name_of
 from lbp3d.recipe import Recipe
-from lbp3d.streams import network_input
+from lbp3d.streams import network_input, takes_raw_input
 
 _SAMPLE_SCANS = 4
 _SAMPLE_BATCH = 64
 _UNITS = {"days": 86400, "hours": 3600, "minutes": 60}
 
 
-def estimate(steps: Sequence[Extraction | Training], workshop: Workshop) -> list[tuple[str, float]]:
-    """What is left to do, and its seconds. A step that was stopped midway is counted whole."""
-    jobs = workshop.jobs or cores()
+def estimate(steps: Sequence[Step], runner: Runner) -> list[tuple[str, float]]:
+    """What is left to do, and its seconds. A step that was stopped midway is counted whole.
+
+    Simulating is left out, since it takes far less time than training on what it makes.
+    """
+    jobs = runner.jobs or cores()
     left = []
     for step in steps:
-        if workshop.is_done(step):
+        if runner.is_done(step):
             continue
         if isinstance(step, Extraction):
-            seconds = len(step.entries) * _seconds_a_scan(step, workshop) / min(jobs, cores())
+            seconds = len(step.entries) * _seconds_a_scan(step, runner) / min(jobs, cores())
             left.append((f"extract {step.name} ({len(step.entries):,} files)", seconds))
-        else:
+        elif isinstance(step, Training):
             streams, epochs = step.options.streams or (), step.options.epochs or 1
-            each = _seconds_an_image(step.options.architecture, streams[0], step.on.recipe, jobs)
+            each = _seconds_an_image(name_of(step.options.architecture), streams[0], step.on.recipe, jobs)
             what = f"train {step.name} ({len(streams)} × {epochs:,} epochs of {step.on.views:,} images)"
             left.append((what, len(streams) * epochs * step.on.views * each))
     return left
 
 
-def in_words(seconds: float) -> str:
+def estimate_lines(left: Sequence[tuple[str, float]]) -> list[str]:
+    lines = [f"To do: {what}: {_in_words(seconds)}" for what, seconds in left]
+    return [*lines, f"Estimated time: about {_in_words(sum(seconds for _, seconds in left))}"]
+
+
+def _in_words(seconds: float) -> str:
     unit = next((unit for unit, length in _UNITS.items() if seconds >= 2 * length), None)
     return f"{seconds / _UNITS[unit]:,.0f} {unit}" if unit else f"{max(seconds, 2):.0f} seconds"
 
@@ -50,8 +59,8 @@ def _timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def _seconds_a_scan(step: Extraction, workshop: Workshop) -> float:
-    options = step.recipe, workshop.reading, step.rotate, EXPRESSIONS * step.expressions
+def _seconds_a_scan(step: Extraction, runner: Runner) -> float:
+    options = step.recipe, runner.reading, step.rotate, EXPRESSIONS * step.expressions
     seconds = []
     for index in np.linspace(0, len(step.entries) - 1, _SAMPLE_SCANS).astype(int):
         with suppress(InputError):  # The run itself reports it.
@@ -62,7 +71,7 @@ def _seconds_a_scan(step: Extraction, workshop: Workshop) -> float:
 @cache
 def _seconds_an_image(architecture: str, stream: str, recipe: Recipe, jobs: int) -> float:
     from lbp3d.models.networks.architectures import build
-    from lbp3d.models.networks.backend import fastest_precision, keras, use_cores
+    from lbp3d.models.networks.backend import fastest_precision, keras
 
     use_cores(jobs)
     shape, raw = (_SAMPLE_BATCH, recipe.size, recipe.size), takes_raw_input(architecture)

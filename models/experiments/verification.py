@@ -18,9 +18,9 @@ from lbp3d.evaluation.plots import det_figure
 from lbp3d.model.features import describe
 from lbp3d.model.model import Model
 from lbp3d.models.experiments import defects
+from lbp3d.models.experiments.options import ExperimentOptions
 from lbp3d.models.experiments.results import Results
-from lbp3d.models.experiments.settings import Settings
-from lbp3d.models.experiments.workshop import Extraction, Training, Workshop, check_apart, views_of
+from lbp3d.models.experiments.runner import Extraction, Runner, Step, Training, check_apart, views_of
 from lbp3d.models.options import TrainingOptions
 from lbp3d.recipe import RECIPES
 from lbp3d.scoring.features import COLOR
@@ -37,47 +37,49 @@ Embed = Callable[[Any], np.ndarray]  # From the FaceImage of a photograph.
 class Verification:
     """Nothing but each fold's threshold is fitted to LFW, and that on the other folds."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        dataset = _photographs(settings.dataset)
-        self.pairs = read_pairs(settings.pairs or _pairs_file(settings.dataset), dataset)
+    def __init__(self, options: ExperimentOptions) -> None:
+        self.options = options
+        dataset = _photographs(options.dataset)
+        self.pairs = read_pairs(options.pairs or _pairs_file(options.dataset), dataset)
         self.same = np.array([pair.same for pair in self.pairs])
         self.folds = np.array([pair.fold for pair in self.pairs])
-        if self.same.all() or not self.same.any() or (settings.experiment == "lfw" and not self.folds.any()):
+        if self.same.all() or not self.same.any() or (options.experiment == "lfw" and not self.folds.any()):
             raise InputError(
-                f"{settings.pairs or dataset.path}: too few folds or kinds of pair; use pairs.txt"
+                f"{options.pairs or dataset.path}: too few folds or kinds of pair; use pairs.txt"
             )
-        self.model = Model.load(settings.start) if settings.start else None
+        self.model = Model.load(options.start) if options.start else None
         if self.model and COLOR not in self.model.networks:
-            raise InputError(f"{settings.start}: has no colour network; leave out --from, or give --pretrain")
-        self.embedder = OnnxEmbedder(settings.color_model) if settings.color_model else None
+            raise InputError(f"{options.start}: has no colour network; leave out --from, or give --pretrain")
+        self.embedder = OnnxEmbedder(options.color_model) if options.color_model else None
         given = self.model or self.embedder
-        trains = settings.pretrain and not given
+        trains = options.pretrain and not given
         recipe = self.model.recipe if self.model else RECIPES["deep"] if trains else recipe_for(self.embedder)
 
         photos = list(dict.fromkeys(entry for pair in self.pairs for entry in pair[:2]))
         self.photos = Extraction("lfw", photos, recipe)
-        self.steps: list[Extraction | Training] = [self.photos]
+        self.steps: list[Step] = [self.photos]
         self.known = self.training = None
-        if settings.pretrain:
-            entries = _photographs(settings.pretrain).entries
-            check_apart(settings.pretrain, entries, photos)
+        if options.pretrain:
+            entries = _photographs(options.pretrain).entries
+            check_apart(options.pretrain, entries, photos)
             self.known = Extraction("pretraining", _sample(entries) if given else entries, recipe)
             self.steps.append(self.known)
             if trains:
-                epochs = settings.pretrain_epochs or _EPOCHS
-                options = TrainingOptions("deep", (COLOR,), epochs, embedding_only=True, seed=settings.seed)
-                self.training = Training("pretrained", self.known, options)
+                epochs = options.pretrain_epochs or _EPOCHS
+                chosen = TrainingOptions(
+                    "deep", (COLOR,), epochs, embedding_only=True, seed=options.seed, paper_solver=True
+                )
+                self.training = Training("pretrained", self.known, chosen)
                 self.steps.append(self.training)
 
-    def run(self, workshop: Workshop) -> Results:
-        workshop.extract(self.photos)
-        model = workshop.train(self.training).model if self.training else self.model
+    def run(self, runner: Runner) -> Results:
+        runner.extract(self.photos)
+        model = runner.train(self.training).model if self.training else self.model
         embed, features = self._embedding(model)
         matchers: dict[str, Callable] = {"cosine": lambda first, second: first @ second.T}
         if self.known:
             sample = self.known._replace(entries=_sample(self.known.entries))
-            rows = _features(embed, sample, workshop)
+            rows = _features(embed, sample, runner)
             usable = ~np.isnan(rows[:, 0])
             people = np.array([entry.person for entry in sample.entries])
             matchers["Joint Bayesian"] = JointBayesian.fit(rows[usable], people[usable]).scores
@@ -86,12 +88,12 @@ class Verification:
 
         row_of = {entry: row for row, entry in enumerate(self.photos.entries)}
         first, second = np.array([[row_of[pair.first], row_of[pair.second]] for pair in self.pairs]).T
-        clean, results = _features(embed, self.photos, workshop), Results(features)
-        if self.settings.experiment == "lfw":
+        clean, results = _features(embed, self.photos, runner), Results(features)
+        if self.options.experiment == "lfw":
             scores = {name: _paired(match, clean[first], clean[second]) for name, match in matchers.items()}
             self._report_folds(results, scores)
             return results
-        spoilt = _features(embed, self.photos, workshop, self.settings.seed)
+        spoilt = _features(embed, self.photos, runner, self.options.seed)
         name, match = matchers.popitem()
         results.setup += f", {name} scores"
         for setting, (one, other) in zip(
@@ -103,9 +105,9 @@ class Verification:
     def _embedding(self, model: Model | None) -> tuple[Embed, str]:
         if model:
             color = replace(model, networks={COLOR: model.networks[COLOR]})
-            origin = f"from {self.settings.start}" if self.model else f"trained on {self.settings.pretrain}"
+            origin = f"from {self.options.start}" if self.model else f"trained on {self.options.pretrain}"
             return lambda image: describe(color, [image])[COLOR][0], f"{model.architecture} network {origin}"
-        name = self.settings.color_model or "built-in colour features"
+        name = self.options.color_model or "built-in colour features"
         return lambda image: describe_picture(image.color, self.embedder), name
 
     def _report_folds(self, results: Results, matchers: dict[str, np.ndarray]) -> None:
@@ -146,11 +148,9 @@ def _sample(entries: Sequence[Entry]) -> list[Entry]:
     return [entry for own in richest for entry in own[:_FITTED_PHOTOS_EACH]]
 
 
-def _features(
-    embed: Embed, step: Extraction, workshop: Workshop, defect_seed: int | None = None
-) -> np.ndarray:
+def _features(embed: Embed, step: Extraction, runner: Runner, defect_seed: int | None = None) -> np.ndarray:
     """A row for each photograph, with the defect if there is a seed for it; NaN for those that failed."""
-    store = workshop.extract(step)
+    store = runner.extract(step)
     views = views_of(store, step.entries)
 
     def of_view(view: int) -> np.ndarray:
@@ -162,8 +162,8 @@ def _features(
         return embed(image)
 
     rows = []
-    with workshop.progress(len(views), f"Embedding {step.name}") as on_scan:
-        for row in ordered_map(of_view, np.maximum(views, 0).tolist(), jobs=workshop.jobs):
+    with runner.progress(len(views), f"Embedding {step.name}") as on_scan:
+        for row in ordered_map(of_view, np.maximum(views, 0).tolist(), jobs=runner.jobs):
             rows.append(row)
             on_scan(None)
     return np.where(views[:, None] >= 0, rows, np.nan)

@@ -1,18 +1,20 @@
-"""Keras, imported quietly and set up for this machine. The other modules take it from here."""
+"""Keras, loaded after its environment is prepared. The other modules take it from here."""
 
 import logging
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from llvmlite.binding import get_host_cpu_features
 
+from lbp3d.models.networks.environment import prepare_for_keras
+
 
 @contextmanager
 def _without_native_logs() -> Iterator[None]:
-    """TensorFlow's C++ side writes to descriptor 2 while it loads, before it reads its log level."""
+    """TensorFlow's C++ side writes to standard error while it loads, before it reads its log level."""
     sys.stderr.flush()
     saved = os.dup(2)
     try:
@@ -24,39 +26,25 @@ def _without_native_logs() -> Iterator[None]:
         os.close(saved)
 
 
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-with _without_native_logs():
+prepare_for_keras()
+with nullcontext() if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "0" else _without_native_logs():
     import keras
-# It takes one trace for each stream's network for needless retracing, and warns of it.
+# TensorFlow traces each stream's network once, mistakes that for needless retracing, and warns of it.
 logging.getLogger("tensorflow").setLevel(logging.ERROR)
 
-__all__ = ["compute_dtype", "fastest_precision", "keras", "slow_kernel_gradients", "use_cores"]
-
-
-def use_cores(jobs: int, networks: int = 1) -> None:
-    """Limit TensorFlow's threads. It reads the limit once, at its first operation in a process.
-
-    Where there are networks enough for every core, sharing out each operation only adds waiting.
-    """
-    within, between = (1, jobs) if networks >= jobs else (jobs, min(jobs, 2 * networks))
-    os.environ.update(TF_NUM_INTRAOP_THREADS=str(within), TF_NUM_INTEROP_THREADS=str(between))
+__all__ = ["fastest_precision", "keras"]
 
 
 def fastest_precision() -> str:
-    """The Keras dtype policy to train with: bfloat16 where the CPU multiplies it, since emulation is slow."""
-    features = get_host_cpu_features()
-    return "mixed_bfloat16" if features.get("avx512bf16") or features.get("amx-bf16") else "float32"
+    """The Keras dtype policy for the device that trains.
 
-
-def compute_dtype(precision: str) -> str:
-    return keras.DTypePolicy(precision).compute_dtype
-
-
-def slow_kernel_gradients(precision: str) -> bool:
-    """Whether this precision gains from `WindowConv2D`. AMX and GPUs have other kernels."""
-    return (
-        precision == "mixed_bfloat16"
-        and keras.backend.backend() == "tensorflow"
-        and not get_host_cpu_features().get("amx-bf16")
-        and not any(device.startswith("gpu") for device in keras.distribution.list_devices())
-    )
+    That is bfloat16 only where it is known to be faster: under TensorFlow's oneDNN, on a CPU that multiplies
+    it. The CPU's instructions say nothing about a GPU, so a GPU gets float32.
+    """
+    if keras.backend.backend() != "tensorflow" or keras.distribution.list_devices("gpu"):
+        return "float32"
+    features, allowed = get_host_cpu_features(), os.environ.get("ONEDNN_MAX_CPU_ISA", "DEFAULT").upper()
+    is_native = features.get("avx512bf16") or features.get("amx-bf16")
+    is_allowed = any(word in allowed for word in ("DEFAULT", "ALL", "BF16", "AMX"))
+    uses_onednn = os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1"
+    return "mixed_bfloat16" if is_native and is_allowed and uses_onednn else "float32"

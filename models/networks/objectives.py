@@ -1,10 +1,11 @@
-"""The losses. Each is a layer from features, labels and a warm-up share to (N, 2): loss and hit."""
+"""The losses, each with the order in which it needs its batches."""
 
 from typing import Any
 
 import numpy as np
 
 from lbp3d.model.model import Classifier
+from lbp3d.models.data import sampling
 from lbp3d.models.networks.backend import keras
 
 ops = keras.ops
@@ -23,9 +24,27 @@ def _cross_entropy(logits: Any, labels: Any) -> Any:
 
 
 class Objective(keras.Layer):
+    """A loss on features of `width` numbers, for `people` people. A subclass may have weights of its own.
+
+    Attributes:
+        sampler: orders an epoch's images. `in_groups` and `in_pairs` put a person's images side by side.
+    """
+
+    sampler: sampling.Sampler = staticmethod(sampling.shuffled)
+
     def __init__(self, width: int, people: int) -> None:
         super().__init__(name="objective", dtype="float32")
         self.people = people
+
+    def call(self, features: Any, labels: Any, margin_share: Any) -> tuple[Any, Any]:
+        """For each image, its loss, and its accuracy from 0 to 1.
+
+        Args:
+            features: (N, width).
+            labels: (N,) integers below `people`.
+            margin_share: (N,), rising from 0 to 1 early in a run, so that a margin can start gently.
+        """
+        raise NotImplementedError
 
     def classifier(self) -> Classifier | None:
         """The softmax layer that was learnt, if the loss has one."""
@@ -40,9 +59,9 @@ class Softmax(Objective):
         self.centres = self.add_weight(shape=(width, people), name="centres")
         self.bias = self.add_weight(shape=(people,), initializer="zeros", name="bias")
 
-    def call(self, features: Any, labels: Any, warmth: Any) -> Any:
+    def call(self, features: Any, labels: Any, margin_share: Any) -> tuple[Any, Any]:
         logits = ops.matmul(features, self.centres) + self.bias
-        return ops.stack([_cross_entropy(logits, labels), _hits(logits, labels)], axis=1)
+        return _cross_entropy(logits, labels), _hits(logits, labels)
 
     def classifier(self) -> Classifier:
         return Classifier(ops.convert_to_numpy(self.centres), ops.convert_to_numpy(self.bias))
@@ -52,14 +71,15 @@ class SoftmaxAndPairs(Softmax):
     """Identification plus verification: a contrastive loss on the pairs that follow each other in a batch."""
 
     MARGIN, WEIGHT = 1.2, 1.0  # The margin is a distance between unit features.
+    sampler = staticmethod(sampling.in_pairs)
 
-    def call(self, features: Any, labels: Any, warmth: Any) -> Any:
+    def call(self, features: Any, labels: Any, margin_share: Any) -> tuple[Any, Any]:
         unit = _unit(features, 1)
         squared = ops.sum(ops.square(unit[0::2] - unit[1::2]), axis=1)
         too_near = ops.square(ops.relu(self.MARGIN - ops.sqrt(squared + 1e-6)))
         verification = ops.repeat(ops.where(ops.equal(labels[0::2], labels[1::2]), squared, too_near) / 2, 2)
-        extra = ops.stack([self.WEIGHT * verification, ops.zeros_like(verification)], axis=1)
-        return super().call(features, labels, warmth) + extra
+        identification, hits = super().call(features, labels, margin_share)
+        return identification + self.WEIGHT * verification, hits
 
 
 class CosineMargin(Objective):
@@ -72,12 +92,10 @@ class CosineMargin(Objective):
         start = keras.initializers.RandomNormal(stddev=width**-0.5)
         self.centres = self.add_weight(shape=(width, people), initializer=start, name="centres")
 
-    def call(self, features: Any, labels: Any, warmth: Any) -> Any:
-        cosines = ops.matmul(features, _unit(self.centres, 0))
-        handicap = self.MARGIN * warmth[:, None] * ops.one_hot(labels, self.people)
-        return ops.stack(
-            [_cross_entropy(self.SCALE * (cosines - handicap), labels), _hits(cosines, labels)], 1
-        )
+    def call(self, features: Any, labels: Any, margin_share: Any) -> tuple[Any, Any]:
+        cosines = ops.matmul(_unit(features, 1), _unit(self.centres, 0))
+        margins = self.MARGIN * margin_share[:, None] * ops.one_hot(labels, self.people)
+        return _cross_entropy(self.SCALE * (cosines - margins), labels), _hits(cosines, labels)
 
     def classifier(self) -> Classifier:
         kernel = self.SCALE * ops.convert_to_numpy(_unit(self.centres, 0))
@@ -91,15 +109,24 @@ class InBatchMargin(Objective):
     """
 
     SCALE, MARGIN = 12.0, 0.15
+    sampler = staticmethod(sampling.in_groups)
 
-    def call(self, features: Any, labels: Any, warmth: Any) -> Any:
-        logits = self.SCALE * ops.matmul(features, ops.transpose(features))
+    def call(self, features: Any, labels: Any, margin_share: Any) -> tuple[Any, Any]:
+        unit = _unit(features, 1)
+        logits = self.SCALE * ops.matmul(unit, ops.transpose(unit))
         same = ops.cast(ops.equal(labels[:, None], labels[None, :]), "float32")
         mates = same - ops.eye(features.shape[0])
         others = logits - 1e4 * same
-        rivals = ops.logsumexp(others, axis=1, keepdims=True) + self.SCALE * self.MARGIN * warmth[:, None]
+        margins = self.SCALE * self.MARGIN * margin_share[:, None]
+        losses = ops.softplus(ops.logsumexp(others, axis=1, keepdims=True) + margins - logits)
         wins = ops.cast(logits > ops.max(others, axis=1, keepdims=True), "float32")
         shares = mates / ops.maximum(ops.sum(mates, axis=1, keepdims=True), 1.0)
-        return ops.stack(
-            [ops.sum(shares * each, axis=1) for each in (ops.softplus(rivals - logits), wins)], 1
-        )
+        return ops.sum(shares * losses, axis=1), ops.sum(shares * wins, axis=1)
+
+
+OBJECTIVES: dict[str, type[Objective]] = {
+    "cosine-margin": CosineMargin,
+    "in-batch-margin": InBatchMargin,
+    "softmax": Softmax,
+    "softmax-contrastive": SoftmaxAndPairs,
+}

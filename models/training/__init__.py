@@ -1,7 +1,7 @@
-"""A training run, with its schedules, checkpoints and curves."""
+"""A training run, with its schedules, checkpoints and curves. Keras loads only when a run starts."""
 
-import lazy_loader
+from lbp3d.models.options import TrainingOptions
+from lbp3d.models.training.api import Trained, finetune, train, work_folder
+from lbp3d.models.training.fitting import Watcher
 
-from lbp3d.models.options import TrainingOptions as TrainingOptions
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["Trained", "TrainingOptions", "Watcher", "finetune", "train", "work_folder"]

@@ -7,7 +7,7 @@ import numpy as np
 from lbp3d._support.parallel import ordered_map
 from lbp3d.model.features import color_kind, describe, describe_records
 from lbp3d.model.model import Model
-from lbp3d.models.data.corpus import Corpus, Split
+from lbp3d.models.data.corpus import Corpus, Holdout
 from lbp3d.models.options import TrainingOptions
 from lbp3d.scoring.calibration import fit_scoring
 from lbp3d.scoring.features import COLOR, COLOR_KIND, Enrolled, Features, concatenate
@@ -18,13 +18,13 @@ _STILL_ALIKE = 0.9
 
 
 def assemble(
-    model: Model, corpus: Corpus, parts: Split, base: Model | None, options: TrainingOptions
+    model: Model, corpus: Corpus, holdout: Holdout, base: Model | None, options: TrainingOptions
 ) -> Model:
     # A scan can be matched only if its store serves every network.
-    complete = np.flatnonzero(np.all([corpus.shows(stream) for stream in model.networks], axis=0))
-    if parts.by_person and np.isin(parts.held_out, complete).all():
-        features, _ = _described(model, corpus, parts.held_out, options.jobs)
-        scoring = fit_scoring(features, corpus.labels[parts.held_out])
+    complete = np.flatnonzero(np.all([corpus.serves(stream) for stream in model.networks], axis=0))
+    if holdout.by_person and np.isin(holdout.held_out, complete).all():
+        features, _ = _features_and_faces(model, corpus, holdout.held_out, options.jobs)
+        scoring = fit_scoring(features, corpus.labels[holdout.held_out])
     elif base and _moved_little(
         model, base, corpus, np.intersect1d(corpus.first_views, complete), options.jobs
     ):
@@ -33,7 +33,7 @@ def assemble(
         scoring = Model.load().scoring.for_new_networks(model.networks)
     if options.embedding_only:
         return replace(model, scoring=scoring)
-    features, faces = _described(model, corpus, corpus.first_views, options.jobs)
+    features, faces = _features_and_faces(model, corpus, corpus.first_views, options.jobs)
     classes = Enrolled(corpus.names, corpus.labels[corpus.first_views], features, faces)
     return replace(model, scoring=scoring, classes=classes)
 
@@ -46,7 +46,7 @@ def _moved_little(model: Model, base: Model, corpus: Corpus, views: np.ndarray, 
     return all(np.sum(before[name] * after[name], axis=1).mean() >= _STILL_ALIKE for name in after)
 
 
-def _described(
+def _features_and_faces(
     model: Model, corpus: Corpus, views: np.ndarray, jobs: int | None
 ) -> tuple[Features, np.ndarray | None]:
     """What enrolment would keep of these frontal views' scans: their features, and their faces."""

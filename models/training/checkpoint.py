@@ -21,6 +21,7 @@ class State:
 
     Attributes:
         run: everything but the number of epochs that decides the result.
+        stops_early: whether `epochs` is lowered once the training images have been learnt.
         step: the batches done.
         sums: the loss and accuracy of this epoch's batches so far, added up.
         curve: a row for each finished epoch.
@@ -28,13 +29,14 @@ class State:
 
     run: dict[str, Any]
     epochs: int
+    stops_early: bool = False
     step: int = 0
     sums: list[float] = field(default_factory=lambda: [0.0, 0.0])
     curve: list[dict[str, Any]] = field(default_factory=list)
 
 
 def save(path: Path, state: State, arrays: Sequence[np.ndarray]) -> None:
-    with replacing(path) as scratch:
+    with replacing(path, private=True) as scratch:
         np.savez(scratch, *arrays, version=VERSION, state=json.dumps(asdict(state)))
 
 

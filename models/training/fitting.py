@@ -13,7 +13,7 @@ import numpy as np
 
 from lbp3d.errors import InputError
 from lbp3d.geometry.vectors import unit
-from lbp3d.models.training import checkpoint
+from lbp3d.models.training import checkpoint, schedules
 from lbp3d.models.training.checkpoint import State
 
 if TYPE_CHECKING:
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 
 # A checkpoint is due after this many seconds, or after so many times what the last one took to write.
 _CHECKPOINT_SECONDS, _CHECKPOINT_COST_RATIO = 5.0, 100
+# From scratch, a loss's margin grows from nothing over this share of the run, or these epochs if sooner.
+_MARGIN_WARM_UP_SHARE, _MARGIN_WARM_UP_EPOCHS = 0.2, 4
+# The training images count as learnt once an epoch's mean loss, with the whole margin, is below this.
+_LEARNT_LOSS = 0.3
 
 
 def _no_bar(total: int, label: str, unit: str) -> AbstractContextManager[Callable[[int], object]]:
@@ -29,7 +33,7 @@ def _no_bar(total: int, label: str, unit: str) -> AbstractContextManager[Callabl
 
 @dataclass(frozen=True)
 class Watcher:
-    """Who is told how a run goes.
+    """Callbacks that follow a run's progress.
 
     Attributes:
         note: gets one line at a time.
@@ -43,30 +47,31 @@ class Watcher:
     epoch: Callable[[str, dict[str, Any], int, Callable[[], Any]], object] = lambda *_: None
 
 
-class Course:
-    """One stream's way from where `state` stands to its last epoch, with its checkpoint at `path`."""
+class StreamLoop:
+    """One stream's training, from where `state` stands to its last epoch. Its checkpoint is at `path`."""
 
     def __init__(self, learner: "Learner", state: State, path: Path, held_out: np.ndarray) -> None:
         self.learner, self.state, self._path, self._held_out = learner, state, path, held_out
-        self._last_step, self._rate = state.epochs * learner.regime.steps, 0.0
-        self._batch: Future | None = None
-        self._coming: Future | None = None
+        self._rate = 0.0
+        self._next_batch: Future | None = None
         self._clock, self._clock_step = time.monotonic(), state.step
         self._due = self._clock + _CHECKPOINT_SECONDS
 
     @property
     def steps_left(self) -> int:
-        return max(self._last_step - self.state.step, 0)
+        return max(self.state.epochs * self.learner.hyper.steps - self.state.step, 0)
 
     def begin_step(self, pool: Executor) -> Future:
         """Queue this step, and behind it the next batch, which a spare thread makes meanwhile."""
-        learner, regime, step = self.learner, self.learner.regime, self.state.step
+        learner, hyper, step = self.learner, self.learner.hyper, self.state.step
         losses = [row["loss"] for row in self.state.curve]
-        self._rate = regime.learning_rate * regime.schedule(step / regime.steps, self.state.epochs, losses)
-        spent = self._batch.result() if self._batch else None
-        self._batch = batch = self._coming or pool.submit(learner.batches.at, step)
-        learning = pool.submit(lambda: learner.learn(batch.result(), self._rate, step / self._last_step))
-        self._coming = pool.submit(learner.batches.at, step + 1, spent) if self.steps_left > 1 else None
+        self._rate = hyper.learning_rate * hyper.schedule(step / hyper.steps, self.state.epochs, losses)
+        batch = self._next_batch or pool.submit(learner.batches.at, step)
+        margin_share = (
+            step / hyper.steps / min(_MARGIN_WARM_UP_SHARE * self.state.epochs, _MARGIN_WARM_UP_EPOCHS)
+        )
+        learning = pool.submit(lambda: learner.learn(batch.result(), self._rate, min(margin_share, 1)))
+        self._next_batch = pool.submit(learner.batches.at, step + 1) if self.steps_left > 1 else None
         return learning
 
     def end_step(self, results: tuple[float, float], watcher: Watcher) -> None:
@@ -76,18 +81,18 @@ class Course:
                 f"{self._path}: the loss overflowed; pass --overwrite and a lower --learning-rate"
             )
         state.step, state.sums = state.step + 1, [state.sums[0] + loss, state.sums[1] + accuracy]
-        if state.step % learner.regime.steps == 0:
+        if state.step % learner.hyper.steps == 0:
             self._end_epoch()
             watcher.epoch(learner.stream, state.curve[-1], state.epochs, learner.snapshot)
             self._clock, self._clock_step = time.monotonic(), state.step
-        if (now := time.monotonic()) > self._due or state.step in (learner.regime.steps, self._last_step):
+        if (now := time.monotonic()) > self._due or state.step == learner.hyper.steps or not self.steps_left:
             checkpoint.save(self._path, state, [variable.numpy() for variable in learner.variables])
             self._due = now + max(_CHECKPOINT_SECONDS, _CHECKPOINT_COST_RATIO * (time.monotonic() - now))
 
     def _end_epoch(self) -> None:
-        state, regime = self.state, self.learner.regime
-        speed = (state.step - self._clock_step) * regime.batch_size / (time.monotonic() - self._clock)
-        loss, accuracy = (total / regime.steps for total in state.sums)
+        state, hyper = self.state, self.learner.hyper
+        speed = (state.step - self._clock_step) * hyper.batch_size / (time.monotonic() - self._clock)
+        loss, accuracy = (total / hyper.steps for total in state.sums)
         state.sums = [0.0, 0.0]
         state.curve.append(
             {
@@ -99,25 +104,28 @@ class Course:
                 "images_per_second": round(speed, 1),
             }
         )
+        if state.stops_early and len(state.curve) > _MARGIN_WARM_UP_EPOCHS and loss < _LEARNT_LOSS:
+            state.epochs = min(state.epochs, schedules.end_of_decay(len(state.curve)))
 
 
-def fit(courses: Sequence[Course], jobs: int, watcher: Watcher) -> None:
+def fit(loops: Sequence[StreamLoop], jobs: int, watcher: Watcher) -> None:
     """Train these streams side by side, taking turns on `jobs` threads. The watcher is called on this one."""
-    total = sum(course.steps_left for course in courses)
-    label = ", ".join(course.learner.stream for course in courses)
+    total = sum(loop.steps_left for loop in loops)
+    label = ", ".join(loop.learner.stream for loop in loops)
     with watcher.bar(total, label, "step") as advance, ThreadPoolExecutor(jobs) as pool:
-        running = {course.begin_step(pool): course for course in courses if course.steps_left}
+        running = {loop.begin_step(pool): loop for loop in loops if loop.steps_left}
         while running:
             for step in wait(running, return_when=FIRST_COMPLETED).done:
-                course = running.pop(step)
-                course.end_step(step.result(), watcher)
-                advance(1)
-                if course.steps_left:
-                    running[course.begin_step(pool)] = course
+                loop = running.pop(step)
+                before = loop.steps_left
+                loop.end_step(step.result(), watcher)
+                advance(before - loop.steps_left)  # More than 1, if the end was brought forward.
+                if loop.steps_left:
+                    running[loop.begin_step(pool)] = loop
 
 
 def _rank1(learner: "Learner", held_out: np.ndarray) -> float | None:
-    """Held-out scans of trained people go to the classifier; otherwise they seek each person's first scan."""
+    """By the classifier, if it knows the held-out people; otherwise by cosine with each one's first scan."""
     labels = learner.corpus.labels
     classifier, trained = (
         learner.objective.classifier(),

@@ -12,13 +12,14 @@ from filelock import FileLock, Timeout
 from lbp3d._support.parallel import cores
 from lbp3d.errors import InputError
 from lbp3d.model.model import Classifier
-from lbp3d.models.data.corpus import Corpus, Split
-from lbp3d.models.options import TrainingOptions
+from lbp3d.models.data.corpus import Corpus, Holdout
+from lbp3d.models.networks.environment import use_cores
+from lbp3d.models.options import TrainingOptions, name_of
 from lbp3d.models.training import checkpoint
-from lbp3d.models.training.fitting import Course, Watcher, fit
+from lbp3d.models.training.fitting import StreamLoop, Watcher, fit
 
 
-class Learnt(NamedTuple):
+class TrainedStream(NamedTuple):
     network: bytes
     classifier: Classifier | None
     curve: list[dict]
@@ -27,33 +28,35 @@ class Learnt(NamedTuple):
 @dataclass
 class Run:
     corpus: Corpus
-    parts: Split
+    holdout: Holdout
     options: TrainingOptions
     watcher: Watcher
     finetuning: bool
     output: Path
     folder: Path
 
-    def streams(self, starts: dict[str, bytes | None]) -> dict[str, Learnt]:
+    def streams(self, starts: dict[str, bytes | None]) -> dict[str, TrainedStream]:
         """Train these streams together, or finish them, each from random weights or from a given network."""
-        self.folder.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)
         with ExitStack() as locks:
             for stream in starts:
-                self._claim(stream, locks)
+                self._lock(stream, locks)
             # Keras takes seconds to load, which a run that is refused need not wait for.
-            from lbp3d.models.networks import backend
+            from lbp3d.models.networks.backend import keras
 
             jobs = self.options.jobs or cores()
-            backend.use_cores(jobs, len(starts))
-            backend.keras.utils.clear_session()  # Frees the last streams' networks, which can be a gigabyte.
-            courses = {stream: self._course(stream, start) for stream, start in starts.items()}
-            fit(list(courses.values()), jobs, self.watcher)
-        return {name: Learnt(*each.learner.snapshot(), each.state.curve) for name, each in courses.items()}
+            use_cores(jobs, len(starts))
+            keras.utils.clear_session()  # Frees the last streams' networks, which can be a gigabyte.
+            loops = {stream: self._loop(stream, start) for stream, start in starts.items()}
+            fit(list(loops.values()), jobs, self.watcher)
+        return {
+            name: TrainedStream(*each.learner.snapshot(), each.state.curve) for name, each in loops.items()
+        }
 
     def _checkpoint(self, stream: str) -> Path:
         return self.folder / f"{stream}.npz"
 
-    def _claim(self, stream: str, locks: ExitStack) -> None:
+    def _lock(self, stream: str, locks: ExitStack) -> None:
         try:
             locks.enter_context(FileLock(self.folder / f".{stream}.lock", timeout=0))
         except Timeout:
@@ -63,21 +66,21 @@ class Run:
         for leftover in self.folder.glob(f".{stream}.*.partial.npz"):
             leftover.unlink()
 
-    def _course(self, stream: str, start: bytes | None) -> Course:
-        from lbp3d.models.training import regimes
+    def _loop(self, stream: str, start: bytes | None) -> StreamLoop:
+        from lbp3d.models.training import hyperparameters
         from lbp3d.models.training.learner import Learner
 
         corpus, options, path = self.corpus, self.options, self._checkpoint(stream)
-        views, held_out = (part[corpus.shows(stream)[part]] for part in self.parts[:2])
-        regime = regimes.choose(corpus, views, options, self.finetuning)
-        run = regime.settings() | {"stores": corpus.digest(), "seed": options.seed}
+        views, held_out = (part[corpus.serves(stream)[part]] for part in self.holdout[:2])
+        hyper = hyperparameters.choose(corpus, views, options, self.finetuning)
+        run = hyper.identity() | {"stores": corpus.digest(), "seed": options.seed}
         run |= {
-            "architecture": options.architecture,
+            "architecture": name_of(options.architecture),
             "validation": len(views),
             "starting model": crc32(start or b""),
         }
-        state, arrays = self._go_on(path, checkpoint.State(run, regime.epochs))
-        learner = Learner(corpus, views, options.architecture, stream, regime, options.seed)
+        state, arrays = self._resume(path, checkpoint.State(run, hyper.epochs, hyper.stops_early))
+        learner = Learner(corpus, views, stream, hyper, options)
         if start:
             learner.start_from(start)
         learner.compile()
@@ -85,10 +88,10 @@ class Run:
             learner.restore(arrays, path)
             done = "already trained" if len(state.curve) == state.epochs else "going on"
             self.watcher.note(f"{stream}: {done} from its checkpoint, after {len(state.curve)} epochs")
-        return Course(learner, state, path, held_out)
+        return StreamLoop(learner, state, path, held_out)
 
-    def _go_on(self, path: Path, fresh: checkpoint.State) -> tuple[checkpoint.State, list[np.ndarray]]:
-        """Take the checkpoint if it is of this very run. Another's is never lost unasked."""
+    def _resume(self, path: Path, fresh: checkpoint.State) -> tuple[checkpoint.State, list[np.ndarray]]:
+        """Load the checkpoint if it is of this same run. That of another run is replaced only on request."""
         options = self.options
         if not path.exists():
             return fresh, []
@@ -101,7 +104,8 @@ class Run:
                     f"{path}: a checkpoint of another run ({', '.join(changed)} changed); "
                     "repeat that run's options, or pass --overwrite without --resume"
                 )
-            if state.epochs != fresh.epochs and not options.resume:
+            same_length = state.epochs == fresh.epochs or (state.stops_early and fresh.stops_early)
+            if not (same_length or options.resume):
                 raise InputError(
                     f"{path}: a checkpoint of {state.epochs} epochs; pass --resume or --overwrite"
                 )
@@ -112,5 +116,6 @@ class Run:
         # A checkpoint that is newer than the model is of a run that was stopped, and is still wanted.
         if afresh and self.output.exists() and path.stat().st_mtime_ns <= self.output.stat().st_mtime_ns:
             return fresh, []
-        state.epochs = max(options.epochs or state.epochs, len(state.curve))
+        if options.epochs:
+            state.epochs, state.stops_early = max(options.epochs, len(state.curve)), False
         return state, arrays

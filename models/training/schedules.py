@@ -1,9 +1,10 @@
-"""Learning rates, as shares of the highest, from the epochs done, their total and their losses."""
+"""Schedules: from the epochs done, their total and their losses, to a share of the highest learning rate."""
 
 import math
 from collections.abc import Sequence
 
 _WARM_UP = 0.05
+_DECAY = 1 / 3  # The share of a `warm_hold_decay` run in which the rate falls.
 _PATIENCE, _LEAST_GAIN = 5, 0.01
 _STEP_EPOCHS, _STEP_RATIO = 10, 0.1
 
@@ -15,6 +16,16 @@ def constant(done: float, epochs: int, losses: Sequence[float]) -> float:
 def warm_cosine(done: float, epochs: int, losses: Sequence[float]) -> float:
     share = done / epochs
     return min(1.0, 0.05 + share / _WARM_UP) * (1 + math.cos(math.pi * share)) / 2
+
+
+def warm_hold_decay(done: float, epochs: int, losses: Sequence[float]) -> float:
+    """The rate is constant for most of the run, so the end can be brought forward without a jump."""
+    return min(1.0, 0.05 + done / min(_WARM_UP * epochs, 1), (1 - done / epochs) / _DECAY)
+
+
+def end_of_decay(done: int) -> int:
+    """The epochs in all of a `warm_hold_decay` run whose rate starts to fall now."""
+    return round(done / (1 - _DECAY))
 
 
 def two_phase(done: float, epochs: int, losses: Sequence[float]) -> float:

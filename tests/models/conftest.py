@@ -3,7 +3,7 @@ import pytest
 from training_helpers import QUICK, write_store
 
 from lbp3d.models.options import TrainingOptions
-from lbp3d.models.training.api import train
+from lbp3d.models.training import train
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +22,9 @@ def trained(tmp_path_factory, small_store):
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture
+def narrow_paper_network(monkeypatch):
+    """At their true width, the 2019 network's dense layers take up to 700 MB."""
+    monkeypatch.setattr("lbp3d.models.networks.architectures.PAPER_WIDTH", 64)

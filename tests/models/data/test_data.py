@@ -9,10 +9,7 @@ from training_helpers import RECIPE, views_of, write_store
 from lbp3d.errors import InputError
 from lbp3d.models.data import sampling
 from lbp3d.models.data.augment import STRENGTHS, Strength, augment
-from lbp3d.models.data.batches import Batches
-from lbp3d.models.data.corpus import Corpus, split
-from lbp3d.models.options import TrainingOptions
-from lbp3d.models.training import regimes
+from lbp3d.models.data.corpus import Corpus, hold_out
 from lbp3d.store.reader import Store
 
 NOTHING = Strength(*[0.0] * 8)
@@ -24,7 +21,7 @@ def corpus(small_store):
 
 
 def test_validation_takes_whole_scans_and_leaves_everyone_one(corpus):
-    training, held_out, by_person = split(corpus, 0.5, True, seed=0)
+    training, held_out, by_person = hold_out(corpus, 0.5, True, seed=0)
     assert not by_person
     assert (len(held_out), len(training)) == (12, 12 * 3)
     assert not set(corpus.scans[training]) & set(corpus.scans[held_out])
@@ -33,7 +30,7 @@ def test_validation_takes_whole_scans_and_leaves_everyone_one(corpus):
 
 def test_rotated_copies_of_a_single_scan_are_never_held_out(tmp_path):
     corpus = Corpus([Store(write_store(tmp_path / "s.h5", people=4, scans=1, views=5))])
-    assert len(split(corpus, 0.5, False, seed=0).held_out) == 0
+    assert len(hold_out(corpus, 0.5, False, seed=0).held_out) == 0
 
 
 def test_several_stores_join_by_name_unless_told_apart(small_store, tmp_path):
@@ -62,7 +59,7 @@ def test_groups_show_every_view_beside_others_of_its_person(corpus, rng):
 
 
 def test_pairs_never_hold_two_views_of_one_scan(corpus, rng):
-    training = split(corpus, 0.3, False, seed=0).training
+    training = hold_out(corpus, 0.3, False, seed=0).training
     views = sampling.in_pairs(corpus, training, rng).views
     assert set(views) == set(training)
     assert (corpus.scans[views[0::2]] != corpus.scans[views[1::2]]).all()
@@ -102,14 +99,3 @@ def test_a_turned_head_loses_its_far_side(rng):
     filled = augment(images, replace(RECIPE, symmetry=True), NOTHING._replace(turned=1), rng)
     assert np.isfinite(filled.depth).all()
     assert not filled.measured.all()
-
-
-@pytest.mark.parametrize("stream", ["3dlbp", "depth"])
-def test_a_bfloat16_batch_is_the_float32_one_rounded(corpus, stream):
-    views = np.arange(len(corpus.labels))
-    regime = replace(regimes.choose(corpus, views, TrainingOptions(), False), batch_size=300)
-    wide, narrow = (
-        Batches(corpus, views, stream, regime, 0, False, dtype).at(3) for dtype in ("float32", "bfloat16")
-    )
-    np.testing.assert_array_equal(narrow[0].view(np.uint16), wide[0].astype("bfloat16").view(np.uint16))
-    np.testing.assert_array_equal(narrow[1], wide[1])

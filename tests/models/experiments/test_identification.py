@@ -13,9 +13,9 @@ from lbp3d.cli.main import main
 from lbp3d.datasets import open_dataset
 from lbp3d.datasets.protocols import load_protocol
 from lbp3d.models.experiments import identification
+from lbp3d.models.experiments.options import ExperimentOptions
 from lbp3d.models.experiments.results import Results
-from lbp3d.models.experiments.settings import Settings
-from lbp3d.models.experiments.workshop import Workshop
+from lbp3d.models.experiments.runner import Runner
 from lbp3d.recipe import RECIPES
 
 
@@ -53,7 +53,7 @@ def test_eurecom_from_frgc_stopped_and_resumed(eurecom, tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("lbp3d.models.experiments.workshop.finetune", stop)
+        patch.setattr("lbp3d.models.experiments.runner.finetune", stop)
         stopped = reproduce(*command)
     assert stopped.exit_code == 1
     assert stopped.stderr.index("To do: train pretrained") < stopped.stderr.index("Estimated time")
@@ -108,7 +108,9 @@ def test_bosphorus_from_the_bundled_model(tmp_path, untimed):
     assert Store(out / "work/bosphorus-n-n.gallery.store.h5").expressions.any()
 
 
-def test_the_ablation_trains_the_papers_three_networks(eurecom, tmp_path, monkeypatch, untimed):
+def test_the_ablation_trains_the_papers_three_networks(
+    eurecom, tmp_path, monkeypatch, untimed, narrow_paper_network
+):
     monkeypatch.setitem(RECIPES, "paper", replace(RECIPES["paper"], size=28, mm_per_pixel=5.0))
     found = figures(reproduce("ablation", eurecom, "--epochs", 1, "-o", tmp_path, "--json"))
     names = ["paper-1conv", "paper-2conv", "paper"]
@@ -127,7 +129,7 @@ def test_the_ablation_scores_every_epoch_and_reports_the_last(eurecom, tmp_path,
 
 def test_the_papers_own_schedule(eurecom, tmp_path):
     frgc = dataset_writers.frgc(tmp_path, range(3, 5))
-    plan = identification.Identification(Settings("eurecom", eurecom, paper=True, pretrain=frgc))
+    plan = identification.Identification(ExperimentOptions("eurecom", eurecom, paper=True, pretrain=frgc))
     assert [(step.options.architecture, step.options.epochs, step.on.recipe) for step in plan.steps[-2:]] == [
         ("paper", 200, RECIPES["paper"]),
         ("paper", 100, RECIPES["paper"]),
@@ -144,10 +146,10 @@ def test_fusion_takes_the_printed_weights(eurecom, protocol, rank1):
 
 
 def test_a_store_of_another_split_is_never_trained_on(eurecom, tmp_path):
-    probes = identification.Identification(Settings("eurecom", eurecom, scratch=True)).probes
-    Workshop(tmp_path).extract(probes._replace(entries=probes.entries[:2]))
+    probes = identification.Identification(ExperimentOptions("eurecom", eurecom, scratch=True)).probes
+    Runner(tmp_path).extract(probes._replace(entries=probes.entries[:2]))
     with pytest.raises(ValueError, match="scans of another run"):
-        Workshop(tmp_path).extract(probes._replace(entries=probes.entries[:1]))
+        Runner(tmp_path).extract(probes._replace(entries=probes.entries[:1]))
 
 
 def test_an_estimate_writes_nothing(eurecom, tmp_path, untimed):

@@ -3,10 +3,10 @@ import pytest
 
 from lbp3d._support.network import Network
 from lbp3d.errors import InputError
+from lbp3d.models import options
 from lbp3d.models.networks.architectures import BUILDERS, build
 from lbp3d.models.networks.export import export, restore
-from lbp3d.models import options
-from lbp3d.streams import STREAMS
+from lbp3d.models.networks.objectives import OBJECTIVES
 
 # The table of Lee et al. 2016: output side, channels, and thousands of weights. 5B is printed as 6×6.
 DEEP_TABLE = {
@@ -31,7 +31,7 @@ def thousands(layer):
 
 
 def test_the_options_name_what_exists():
-    assert (tuple(BUILDERS), STREAMS) == (options.ARCHITECTURES, options.STREAMS)
+    assert (tuple(BUILDERS), tuple(OBJECTIVES)) == (options.ARCHITECTURES, options.LOSSES)
 
 
 def test_the_deep_network_matches_its_table():
@@ -52,17 +52,11 @@ def test_the_deep_network_matches_its_table():
         ("paper-1conv", 25 * 25 * 64, [16_448]),
     ],
 )
-def test_the_2019_network_and_its_ablations(architecture, flattened, convolutions):
-    # Shapes are followed by hand past the convolutions: the dense layers would take 700 MB.
-    shape, counts, rest = (None, 100, 100, 4), [], []
-    for layer in BUILDERS[architecture]("3dlbp", "float32"):
-        if layer.name.startswith(("dense", "dropout")):
-            rest.append(getattr(layer, "units", "dropout"))
-            continue
-        layer.build(shape)
-        shape = layer.compute_output_shape(shape)
-        counts += [layer.count_params()] if layer.weights else []
-    assert (shape, counts, rest) == ((None, flattened), convolutions, ["dropout", 4096, "dropout", 4096])
+def test_the_2019_network_and_its_ablations(architecture, flattened, convolutions, narrow_paper_network):
+    network = build(architecture, "3dlbp", (100, 100, 4))
+    assert [layer.count_params() for layer in network.layers if layer.name.startswith("conv")] == convolutions
+    assert network.get_layer("flatten").output.shape == (None, flattened)
+    assert [layer.name for layer in network.layers[-4:]] == ["dropout1", "dense1", "dropout2", "dense2"]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +80,7 @@ def test_onnx_runtime_agrees_with_keras_and_weights_come_back(architecture, shap
 def test_a_depth_network_from_a_colour_one_answers_as_that_does_to_grey(rng):
     color, depth = build("deep", "color", (128, 128, 3)), build("deep", "depth", (128, 128, 1))
     restore(depth, export(color))
-    grey = rng.normal(size=(1, 128, 128, 1)).astype(np.float32)
+    grey = rng.normal(size=(2, 128, 128, 1)).astype(np.float32)  # oneDNN is very slow on one image.
     np.testing.assert_allclose(
         depth.predict_on_batch(grey), color.predict_on_batch(grey.repeat(3, -1)), atol=1e-3
     )

@@ -16,19 +16,19 @@ def features(rng):
     return unit(rng.normal(size=(6, 4)))
 
 
-def losses(objective, features, warmth=1.0):
-    return keras.ops.convert_to_numpy(objective(features, LABELS, np.full(6, warmth, np.float32)))[:, 0]
+def losses(objective, features, margin_share=1.0):
+    return keras.ops.convert_to_numpy(objective(features, LABELS, np.full(6, margin_share, np.float32))[0])
 
 
 def cross_entropy(logits):
     return -log_softmax(logits, axis=1)[np.arange(6), LABELS]
 
 
-@pytest.mark.parametrize("warmth", [0.0, 1.0])
-def test_cosine_margin(features, warmth):
+@pytest.mark.parametrize("margin_share", [0.0, 1.0])
+def test_cosine_margin(features, margin_share):
     objective = objectives.CosineMargin(4, 3)
-    logits = features @ objective.classifier().kernel - warmth * 16 * 0.3 * np.eye(3)[LABELS]
-    np.testing.assert_allclose(losses(objective, features, warmth), cross_entropy(logits), atol=1e-4)
+    logits = features @ objective.classifier().kernel - margin_share * 16 * 0.3 * np.eye(3)[LABELS]
+    np.testing.assert_allclose(losses(objective, features, margin_share), cross_entropy(logits), atol=1e-4)
 
 
 def test_identification_plus_verification(features):
@@ -74,3 +74,9 @@ def test_warm_cosine_rises_then_falls_to_nothing():
     rates = np.array([schedules.warm_cosine(done, 100, []) for done in range(101)])
     assert rates.argmax() == 5
     assert (rates[0], rates[50], rates[100]) == pytest.approx((0.05, 0.5, 0))
+
+
+def test_bringing_the_end_forward_does_not_make_the_rate_jump():
+    epochs = schedules.end_of_decay(10)
+    rates = [schedules.warm_hold_decay(done, epochs, []) for done in (10, 12.5, 15)]
+    assert rates == pytest.approx([schedules.warm_hold_decay(10, 100, []), 0.5, 0])

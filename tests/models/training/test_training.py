@@ -12,7 +12,7 @@ from training_helpers import QUICK, RECIPE, unseen_scans, write_store
 
 from lbp3d.errors import InputError
 from lbp3d.model.model import Model
-from lbp3d.models.training.api import TrainingOptions, Watcher, finetune, train, work_folder
+from lbp3d.models.training import TrainingOptions, Watcher, finetune, train, work_folder
 
 
 def options(**changes):
@@ -37,6 +37,10 @@ def test_it_learns_its_people_and_saves_its_curves(trained):
             row["loss"] for row in curves["depth"]
         ]
     assert (work_folder(path) / "curves.png").read_bytes().startswith(b"\x89PNG")
+    assert [file.stat().st_mode & 0o077 for file in (work_folder(path), work_folder(path) / "depth.npz")] == [
+        0,
+        0,
+    ]
 
 
 def test_resuming_adds_epochs_and_streams(trained, small_store, tmp_path):
@@ -80,11 +84,13 @@ def test_finetuning_the_bundled_model_keeps_its_scoring_until_the_networks_move_
     store, bundled = tmp_path / "store.h5", Model.load()
     run("extract", samples / "gallery", "-o", store, "--rotate")
     gentle, curves = finetune(store, tmp_path / "gentle.h5", options(epochs=1))
-    assert (gentle.scoring.witness, gentle.scoring.tail) == ("", bundled.scoring.tail)
+    np.testing.assert_equal(gentle.scoring.to_arrays(), bundled.scoring.to_arrays())
     assert curves["depth"][0]["accuracy"] > 0.9
     assert len(Model.load(tmp_path / "gentle.h5").classes.faces) == 8
     rough = finetune(store, tmp_path / "rough.h5", options(epochs=2, learning_rate=0.3)).model
-    assert rough.scoring.witness == "geometry"
+    np.testing.assert_equal(
+        rough.scoring.to_arrays(), bundled.scoring.for_new_networks(["depth"]).to_arrays()
+    )
 
     scans = [samples / "gallery/ada/front.png", samples / "strangers/ivy/1.png"]
     result = run("identify", *scans, "-m", tmp_path / "gentle.h5", "--color", "--json")
@@ -96,7 +102,10 @@ def test_many_people_give_an_embedding_with_scoring_fitted_on_held_out_people(tm
     store = write_store(tmp_path / "many.h5", people=250, scans=2)
     model, curves = train(store, tmp_path / "m.h5", options(embedding_only=True, validation=0.16, epochs=3))
     assert (model.classes, model.classifiers) == (None, {})
-    assert model.scoring.stream("depth").strangers is not None
+    assert (
+        model.scoring.stream("depth").weight
+        != Model.load().scoring.for_new_networks(["depth"]).stream("depth").weight
+    )
     assert curves["depth"][-1]["validation_rank1"] > 0.9
     with pytest.raises(InputError, match="no classes"):
         model.class_scores(unseen_scans([0]))
@@ -126,11 +135,25 @@ def test_the_deep_network_carries_colour_over_to_depth_across_stores(small_store
 
 def test_the_deep_network_learns(tmp_path):
     store = write_store(tmp_path / "s.h5", people=4, scans=2)
-    chosen = options(architecture="deep", epochs=4, steps=8, batch_size=8, augment="none", validation=0)
-    # At the rate for batches of 32, these would now and then diverge, depending on the machine's rounding.
-    curve = train(store, tmp_path / "m.h5", replace(chosen, learning_rate=0.003)).curves["depth"]
+    chosen = options(architecture="deep", epochs=3, steps=5, batch_size=8, augment="none", validation=0)
+    curve = train(store, tmp_path / "m.h5", chosen).curves["depth"]
     assert curve[-1]["loss"] < 0.7 * curve[0]["loss"]
     assert curve[-1]["accuracy"] > 0.7
+
+
+def test_a_small_gallery_stops_once_it_is_learnt_and_stays_finished(tmp_path):
+    store, default = (
+        write_store(tmp_path / "s.h5", people=8, scans=1),
+        TrainingOptions(streams=("depth",), jobs=1),
+    )
+    curve = train(store, tmp_path / "m.h5", default).curves["depth"]
+    assert len(curve) < 30
+    assert curve[-1]["accuracy"] > 0.95
+    assert curve[-1]["learning_rate"] < max(row["learning_rate"] for row in curve) / 3
+    (tmp_path / "m.h5").unlink()
+    assert train(store, tmp_path / "m.h5", default).curves["depth"] == curve
+    longer = train(store, tmp_path / "m.h5", replace(default, epochs=len(curve) + 3, resume=True))
+    assert len(longer.curves["depth"]) == len(curve) + 3
 
 
 def test_the_commands_go_from_scans_to_a_name(samples, tmp_path):
@@ -138,6 +161,7 @@ def test_the_commands_go_from_scans_to_a_name(samples, tmp_path):
     run("extract", samples / "gallery", "-o", store, "--rotate")
     result = run("train", store, "-o", model, "--streams", "depth", "--epochs", 10, "--json")
     assert json.loads(result.stdout)["people"] == 8
+    assert "Training on the frontal views" in result.stderr
     scans = [samples / "gallery" / "ada" / "front.png", samples / "strangers" / "ivy" / "1.png"]
     member, stranger = map(json.loads, run("identify", *scans, "-m", model, "--json").stdout.splitlines())
     assert (member["candidates"][0]["name"], stranger["identity"]) == ("ada", None)

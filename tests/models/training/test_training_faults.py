@@ -12,8 +12,7 @@ from training_helpers import QUICK
 
 from lbp3d.errors import InputError
 from lbp3d.model.model import Model
-from lbp3d.models.training import checkpoint
-from lbp3d.models.training.api import TrainingOptions, Watcher, train, work_folder
+from lbp3d.models.training import TrainingOptions, Watcher, checkpoint, train, work_folder
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and resource limits")
 ARGUMENTS = ["--streams", "depth", "--steps", 10, "--batch-size", 32, "--augment", "light", "--jobs", 1]

@@ -13,14 +13,21 @@ import numpy as np
 from lbp3d._support.files import replacing
 from lbp3d.datasets import Entry
 from lbp3d.errors import InputError
-from lbp3d.evaluation.described import OnScan
 from lbp3d.extraction import EXPRESSIONS, ROTATIONS, extract
 from lbp3d.model.model import Model
-from lbp3d.models.experiments.settings import Settings
-from lbp3d.models.training.api import Trained, TrainingOptions, Watcher, finetune, train
+from lbp3d.models.experiments.options import ExperimentOptions
+from lbp3d.models.training import Trained, TrainingOptions, Watcher, finetune, train
 from lbp3d.readers.options import AS_SAVED, Reading
 from lbp3d.recipe import Recipe
 from lbp3d.store.reader import Store
+from lbp3d.synthetic import Settings
+from lbp3d.synthetic.batch import Simulation
+
+# As in FRGC v2: about nine scans of each person, who faces the scanner with the face uncovered.
+_LIKE_FRGC = Settings(("laser",), yaw=10, pitch=10, roll=5, occlusion=0, glasses=0)
+_SCANS_A_PERSON = 9
+
+OnScan = Callable[[InputError | None], object]
 
 
 class Extraction(NamedTuple):
@@ -35,16 +42,33 @@ class Extraction(NamedTuple):
         return len(self.entries) * ((len(ROTATIONS) if self.rotate else 1) + EXPRESSIONS * self.expressions)
 
 
+class SimulatedScans(NamedTuple):
+    """Laser scans in FRGC's place, each with its rotated views."""
+
+    name: str
+    face_model: Path
+    people: int
+    recipe: Recipe
+    seed: int
+
+    @property
+    def views(self) -> int:
+        return self.people * _SCANS_A_PERSON * len(ROTATIONS)
+
+
 class Training(NamedTuple):
     """`options` must name the streams and the epochs, so that the time can be estimated."""
 
     name: str
-    on: Extraction
+    on: Extraction | SimulatedScans
     options: TrainingOptions
 
 
+Step = Extraction | SimulatedScans | Training
+
+
 @dataclass
-class Workshop:
+class Runner:
     """Where and how an experiment runs. `failures` gathers the scans that could not be used."""
 
     folder: Path
@@ -60,20 +84,22 @@ class Workshop:
     def work(self) -> Path:
         return self.folder / "work"
 
-    def path_of(self, step: Extraction | Training) -> Path:
+    def path_of(self, step: Step) -> Path:
         return self.work / f"{step.name}.{'model' if isinstance(step, Training) else 'store'}.h5"
 
-    def is_done(self, step: Extraction | Training) -> bool:
+    def is_done(self, step: Step) -> bool:
         return not self.overwrite and self.path_of(step).exists()
 
-    def has_run(self, settings: Settings) -> bool:
-        """Whether the folder holds this very experiment, whose results a repeat may replace."""
+    def has_run(self, options: ExperimentOptions) -> bool:
+        """Whether the folder holds this same experiment, whose results a repeat may replace."""
         record = self.work / "run.json"
-        return record.is_file() and record.read_text() == _identity(settings)
+        # The record of an earlier release lacks the newer options.
+        return record.is_file() and json.loads(record.read_text()).items() <= _identity(options).items()
 
-    def begin(self, settings: Settings) -> None:
+    def begin(self, options: ExperimentOptions) -> None:
+        self.work.mkdir(0o700, parents=True, exist_ok=True)
         with replacing(self.work / "run.json") as scratch:
-            scratch.write_text(_identity(settings))
+            scratch.write_text(json.dumps(_identity(options), indent=1))
 
     @contextmanager
     def progress(self, total: int, label: str) -> Iterator[OnScan]:
@@ -87,10 +113,33 @@ class Workshop:
 
             yield on_scan
 
-    def extract(self, step: Extraction) -> Store:
+    def extract(self, step: Extraction | SimulatedScans) -> Store:
         if step.name not in self._stores:
-            self._stores[step.name] = self._extract(step)
+            self._stores[step.name] = (
+                self._extract(step) if isinstance(step, Extraction) else self._simulate(step)
+            )
         return self._stores[step.name]
+
+    def _simulate(self, step: SimulatedScans) -> Store:
+        path = self.path_of(step)
+        with self.watcher.bar(step.people * _SCANS_A_PERSON, f"Simulating {step.name}", "scan") as advance:
+            Simulation(step.face_model, _LIKE_FRGC, step.seed, _SCANS_A_PERSON).to_store(
+                path,
+                step.people,
+                step.recipe,
+                faces=False,
+                rotate=True,
+                overwrite=self.overwrite,
+                jobs=self.jobs,
+                advance=advance,
+                notify=self.watcher.note,
+            )
+        store = Store(path)
+        if len(store.names) != step.people:
+            raise InputError(
+                f"{path}: holds the people of another run; choose another folder, or pass --overwrite"
+            )
+        return store
 
     def _extract(self, step: Extraction) -> Store:
         path = self.path_of(step)
@@ -126,10 +175,11 @@ class Workshop:
         return finetune(*arguments, base=base) if base else train(*arguments)
 
 
-def _identity(settings: Settings) -> str:
+def _identity(options: ExperimentOptions) -> dict:
     """The epochs are left out, since more of them continue a run."""
-    same = asdict(replace(settings, epochs=None))
-    return json.dumps(same, default=lambda path: str(path.resolve()), indent=1)
+    return json.loads(
+        json.dumps(asdict(replace(options, epochs=None)), default=lambda path: str(path.resolve()))
+    )
 
 
 def check_apart(pretrain: Path, known: Sequence[Entry], probes: Sequence[Entry]) -> None:

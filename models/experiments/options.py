@@ -1,4 +1,4 @@
-"""What a user can choose about an experiment. Importing this loads nothing heavy."""
+"""What a user can choose about an experiment."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,12 +15,14 @@ IDENTIFICATION = {
     ),
     "eurecom": ("eurecom-i", "eurecom-ii", "eurecom-iii"),
     "ablation": ("eurecom-ablation",),
+    "claims": ("sets",),
 }
 VERIFICATION = ("lfw", "defects")
+FRGC_PEOPLE = 466
 
 
 @dataclass(frozen=True)
-class Settings:
+class ExperimentOptions:
     """The options of `reproduce`. None leaves a choice to the experiment.
 
     Attributes:
@@ -29,6 +31,7 @@ class Settings:
         start: a model to start from. With neither this nor `pretrain`, compact starts from the bundled one.
         scratch: train on the gallery alone.
         protocols: run these instead of the experiment's own.
+        face_model, people: the morphable model and the number of people, for simulated pre-training.
     """
 
     experiment: str
@@ -43,3 +46,5 @@ class Settings:
     epochs: int | None = None
     pretrain_epochs: int | None = None
     seed: int = 0
+    face_model: Path | None = None
+    people: int | None = None

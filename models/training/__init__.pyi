@@ -1,2 +1,0 @@
-from .api import finetune as finetune
-from .api import train as train
