@@ -1,7 +1,7 @@
 """The Matroska recordings of the Azure Kinect SDK, and of Orbbec's Femto cameras, through PyAV."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -39,7 +39,7 @@ def _track(container: Any, title: str) -> Any:
     return next((stream for stream in container.streams.video if stream.metadata.get("title") == title), None)
 
 
-def _packets(path: Path, title: str) -> Iterator[tuple[float, Any]]:
+def _packets(path: Path, title: str) -> Generator[tuple[float, Any], None, None]:
     with _opened(path) as container:
         if track := _track(container, title):
             check_limit(track.width * track.height, MAX_COLOR_PIXELS, "pixels")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
-from posixpath import commonpath
 from pathlib import Path
+from posixpath import commonpath
 from typing import Any
 
 import numpy as np
@@ -130,7 +130,11 @@ def _color_topic(images: dict[str, Any], depth_topic: str) -> str | None:
 
     def preference(topic: str) -> tuple[bool, bool, int]:
         same_frame = images[topic].header.frame_id == images[depth_topic].header.frame_id
-        return same_frame, bool(re.search("colou?r|rgb", topic)), len(commonpath([f"/{topic}", f"/{depth_topic}"]))
+        return (
+            same_frame,
+            bool(re.search("colou?r|rgb", topic)),
+            len(commonpath([f"/{topic}", f"/{depth_topic}"])),
+        )
 
     return max(
         (topic for topic in images if ros_images.is_color(images[topic])), key=preference, default=None

@@ -120,11 +120,12 @@ def open_source(source: PathLike, reading: Reading = AS_SAVED, *, topic: str | N
     name, path = os.fspath(source), Path(source)
     if camera := _LIVE_CAMERA.fullmatch(name):
         return FrameSource(name, realsense.live_captures(camera[1], reading), is_live=True)
+    with contents.reading(name):
+        path.stat()
     return FrameSource(name, _captures(path, reading, topic))
 
 
 def _captures(path: Path, reading: Reading, topic: str | None) -> Captures:
-    path.stat()
     if not is_recording(path):
         if not path.is_dir():
             kinds = " ".join((*_BAGS, *_OTHERS))

@@ -1,0 +1,1 @@
+"""A gallery over HTTP, and a page that shows a live source. It needs the `serve` extra."""
