@@ -66,7 +66,7 @@ def note_outdated(gallery: Gallery) -> None:
     if gallery.is_outdated:
         color = " --color" if gallery.describer.color else ""
         output.note(
-            f"{gallery.path} was made by another model or release, so its faces are described again at each start. "
+            f"{gallery.path} is from another model or release, so each start describes its faces again. "
             f"Run `lbp3d gallery update{color}` with this model to save that work."
         )
 
@@ -79,22 +79,20 @@ def report_enrolments(gallery: Gallery, outcomes: Iterable[tuple[str, Outcome]],
         if isinstance(outcome, InputError):
             tally["failed"] += 1
             output.failure(outcome)
-            record: dict[str, Any] = {"error": str(outcome)}
         else:
             tally[outcome.outcome] += 1
-            record = {
-                "name": outcome.name,
-                "outcome": outcome.outcome,
-                "id": outcome.scan_id,
-                "color": outcome.color,
-            }
             without_color += [] if outcome.color else [scan]
         if as_json:
-            output.json_line({"scan": scan, **record})
+            output.json_line(
+                {"scan": scan, "error": str(outcome)}
+                if isinstance(outcome, InputError)
+                else outcome.to_dict()
+            )
     if gallery.describer.color and without_color:
         output.note(
-            f"No colour was found for {output.count(len(without_color), 'scan')}, such as {without_color[0]}, "
-            "so depth alone is enrolled. Save each picture beside its frame as NAME.color.png, and enrol again."
+            f"No colour was found for {output.count(len(without_color), 'scan')}, such as "
+            f"{without_color[0]}, so depth alone is enrolled. Save each picture beside its frame as "
+            "NAME.color.png, and enrol again."
         )
     if not as_json:
         counts = gallery.scan_counts

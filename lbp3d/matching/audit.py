@@ -20,8 +20,8 @@ class Finding(NamedTuple):
     """A doubtful scan.
 
     Attributes:
-        problem: "duplicate" if its person seems to be enrolled under the name `other` too; "mislabelled" if it
-            does not show the person of their other scans, but perhaps `other`; "poor" if it has a flaw.
+        problem: "duplicate" if its person seems to be enrolled under the name `other` too; "mislabelled" if
+            it does not show the person of their other scans, but perhaps `other`; "poor" if it has a flaw.
         detail: the finding in words.
     """
 

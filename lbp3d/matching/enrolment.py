@@ -35,6 +35,16 @@ class Enrolment(NamedTuple):
     scan_id: int
     color: bool
 
+    def to_dict(self) -> dict[str, Any]:
+        """As `lbp3d enroll --json` prints it."""
+        return {
+            "scan": self.source,
+            "name": self.name,
+            "outcome": self.outcome,
+            "id": self.scan_id,
+            "color": self.color,
+        }
+
 
 class Pending(NamedTuple):
     """A scan that is ready to be saved, with the fields that its person gets if they are new."""
@@ -110,7 +120,7 @@ class Enroller:
                     return error
 
             outcomes = [outcome_of(place) for place in range(len(batch))]
-            # A later scan of the same person may vouch for one that was refused, as a frontal one does for a profile.
+            # A refused scan gets a second try once a later one of its person is in, such as a frontal one.
             for place, scan in enumerate(batch):
                 later = (outcome.name for outcome in outcomes[place:] if isinstance(outcome, Enrolment))
                 if isinstance(outcomes[place], InputError) and scan.data.name in later:

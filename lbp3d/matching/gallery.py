@@ -224,7 +224,7 @@ class Gallery:
         )
 
     def matcher(self) -> Matcher:
-        """The matcher for the people who are enrolled now. It is the same object until the gallery changes."""
+        """The matcher for the people who are enrolled now: the same object until the gallery changes."""
         return self._snapshot().matcher
 
     def _snapshot(self) -> Snapshot:

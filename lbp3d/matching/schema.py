@@ -1,9 +1,9 @@
 """The tables of a gallery, format 2.
 
-Removal must leave no byte of a person. `secure_delete` zeroes a deleted row, but when SQLite repacks a page of
-rows of different lengths it can leave copies of them in the page's unused part. So the rows that hold text,
-in `people` and `scan_details`, never move: they have no index, are only appended, and are emptied where they
-lie. In every other table all rows have one size.
+Removal must leave no byte of a person. `secure_delete` zeroes a deleted row, but when SQLite repacks a page
+of rows of different lengths it can leave copies of them in the page's unused part. So the rows that hold
+text, in `people` and `scan_details`, never move: they have no index, are only appended, and are emptied where
+they lie. In every other table all rows have one size.
 """
 
 import sqlite3
@@ -25,7 +25,8 @@ _STATEMENTS = (
     f"CREATE TABLE faces ({_SCAN}, record BLOB NOT NULL)",
     f"CREATE TABLE colors ({_SCAN}, digest TEXT NOT NULL, rgb BLOB NOT NULL)",
     *(f"CREATE TABLE {table} ({_SCAN}, record BLOB NOT NULL)" for table in FEATURE_TABLES),
-    "CREATE TABLE feature_types (feature_table TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, dtype TEXT NOT NULL)",
+    "CREATE TABLE feature_types (feature_table TEXT PRIMARY KEY, "
+    "fingerprint TEXT NOT NULL, dtype TEXT NOT NULL)",
     "CREATE TABLE revision (token BLOB NOT NULL)",
 )
 

@@ -38,7 +38,7 @@ class Snapshots:
         self.latest: Snapshot | None = None
         self._database = database
         self._loading = Lock()
-        # Each scan's features, where those in the file are stale, by group, fingerprint and the scan's digests.
+        # Where the file's features are stale: each scan's, by group, fingerprint and the scan's digests.
         self._described: dict[tuple, Features] = {}
 
     def current(self, tables: Tables, describer: Describer) -> Snapshot:

@@ -153,7 +153,8 @@ class Tables:
     def scans(self, ids: Iterable[int]) -> list[EnrolledScan]:
         """Those of the scans that exist, oldest first."""
         found = self.execute(
-            "SELECT scans.id, name, date, file, quality, yaw, pitch, roll, scans.id IN (SELECT scan FROM colors) "
+            "SELECT scans.id, name, date, file, quality, yaw, pitch, roll, "
+            "scans.id IN (SELECT scan FROM colors) "
             "FROM scans JOIN people ON people.id = person JOIN scan_details ON scan = scans.id "
             f"WHERE scans.id {AMONG} ORDER BY scans.id",
             (id_list(ids),),
@@ -204,8 +205,8 @@ class Tables:
         people = self.column(f"SELECT person FROM scans WHERE id {AMONG}", listed)
         self.change(f"DELETE FROM scans WHERE id {AMONG}", listed)
         self.change(
-            "UPDATE scan_details SET (date, file, quality, yaw, pitch, roll) = (NULL, NULL, NULL, NULL, NULL, NULL) "
-            f"WHERE scan {AMONG}",
+            "UPDATE scan_details SET (date, file, quality, yaw, pitch, roll) = "
+            f"(NULL, NULL, NULL, NULL, NULL, NULL) WHERE scan {AMONG}",
             listed,
         )
         self._erase_if_without_scans(people)
