@@ -1,4 +1,4 @@
-"""The public way to the coding kernel: check, convert, and share the work among threads."""
+"""`descriptor_image`: checks and converts its input, and shares the kernel's work among threads."""
 
 import math
 from numbers import Integral, Real
@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lbp3d._support.parallel import cores, ordered_map
-from lbp3d.descriptors.codings import CODINGS
-from lbp3d.descriptors.kernel import CHUNK, code_range
+from lbp3d.descriptors.kernel import code_range
 from lbp3d.descriptors.plan import make_plan
+from lbp3d.descriptors.simd import LANES
 from lbp3d.errors import InputError
 from lbp3d.limits import MAX_DESCRIPTOR_PIXELS, MAX_DESCRIPTOR_SIDE, MAX_RADIUS
 
+METHODS = ("3dlbp", "sigmoid")
 _PIXELS_WORTH_A_THREAD = 2**19
 # The built-in types come first, since testing against the abstract ones takes a microsecond.
 _WHOLE, _REAL = int | Integral, int | float | Real
@@ -26,6 +27,7 @@ def descriptor_image(
     step: float = 1.0,
     *,
     jobs: int | None = None,
+    out: np.ndarray | None = None,
 ) -> np.ndarray:
     """The four code planes of a depth image or a stack (Cardia Neto et al. 2019).
 
@@ -41,6 +43,7 @@ def descriptor_image(
         points: the number of neighbours on the circle, from 1 to 32.
         step: the depth difference that counts as 1.
         jobs: the most threads to use; all cores by default. Small inputs use one.
+        out: a C-contiguous array to fill and return. Reusing one saves the cost of fresh memory.
 
     Returns:
         (..., H, W, 4) of the smallest unsigned dtype that holds `points` bits.
@@ -49,25 +52,43 @@ def descriptor_image(
     [199, 19, 177, 159]
     """
     _check_options(method, radius, points, step, jobs)
-    images = _as_floats(depth)
-    codes = np.empty((*images.shape, 4), np.min_scalar_type(2 ** int(points) - 1))
+    images = _as_images(depth)
+    codes = _result(images, np.min_scalar_type(2 ** int(points) - 1), out)
     if images.size == 0:
         return codes
     radius = None if radius is None else float(radius)
-    plan = make_plan(method, radius, int(points), float(step), *images.shape[-2:], images.dtype)
-    pixels, flat_codes = images.reshape(-1), codes.reshape(-1)
+    precision = np.promote_types(images.dtype, np.float32)
+    plan = make_plan(method, radius, int(points), float(step), *images.shape[-2:], precision)
+    pixels, flat_codes = images.reshape(-1), np.asarray(codes).reshape(-1)
     pixels.flags.writeable = False  # Of our own view. Numba would compile again for a read-only input.
-    if pixels.size < 2 * _PIXELS_WORTH_A_THREAD:
-        code_range(pixels, plan, 0, pixels.size, flat_codes)
+    # The kernel codes whole vectors, so the last few pixels go through a spare one.
+    whole = pixels.size - pixels.size % LANES
+    if whole < pixels.size:
+        spare = np.empty(4 * LANES, codes.dtype)
+        code_range(pixels, plan, whole, whole + LANES, spare)
+        flat_codes[4 * whole :] = spare[: 4 * (pixels.size - whole)]
+    if whole < 2 * _PIXELS_WORTH_A_THREAD:
+        code_range(pixels, plan, 0, whole, flat_codes)
         return codes
-    threads = min(pixels.size // _PIXELS_WORTH_A_THREAD, int(jobs or cores()))
-    share = CHUNK * math.ceil(pixels.size / threads / CHUNK)
+    threads = min(whole // _PIXELS_WORTH_A_THREAD, int(jobs or cores()))
+    share = LANES * math.ceil(whole / threads / LANES)
 
     def code_share(start: int) -> None:
-        code_range(pixels, plan, start, min(start + share, pixels.size), flat_codes)
+        code_range(pixels, plan, start, min(start + share, whole), flat_codes[4 * start :])
 
-    list(ordered_map(code_share, range(0, pixels.size, share), jobs=threads))
+    list(ordered_map(code_share, range(0, whole, share), jobs=threads))
     return codes
+
+
+def _result(images: np.ndarray, dtype: np.dtype, out: np.ndarray | None) -> np.ndarray:
+    shape = (*images.shape, 4)
+    if out is None:
+        return np.empty(shape, dtype)
+    if not (isinstance(out, np.ndarray) and out.shape == shape and out.dtype == dtype and out.flags.carray):
+        raise InputError(f"out: does not fit; pass a writable, C-contiguous {dtype} array of shape {shape}")
+    if np.may_share_memory(out, images):
+        raise InputError("out: overlaps depth; pass an array of its own")
+    return out
 
 
 def check_points(points: object) -> None:
@@ -76,8 +97,8 @@ def check_points(points: object) -> None:
 
 
 def _check_options(method: object, radius: object, points: object, step: object, jobs: object) -> None:
-    if not isinstance(method, str) or method not in CODINGS:
-        raise InputError(f"method: got {method!r}; pass {' or '.join(map(repr, CODINGS))}")
+    if not isinstance(method, str) or method not in METHODS:
+        raise InputError(f"method: got {method!r}; pass {' or '.join(map(repr, METHODS))}")
     check_points(points)
     if radius is None and points != 8:
         raise InputError(f"points: got {points}, but the 3×3 square has 8; pass a radius too")
@@ -89,8 +110,8 @@ def _check_options(method: object, radius: object, points: object, step: object,
         raise InputError(f"jobs: got {jobs!r}; pass None, or a whole number from 1 up")
 
 
-def _as_floats(depth: ArrayLike) -> np.ndarray:
-    """Contiguous float32 where that holds every value of the dtype, else float64."""
+def _as_images(depth: ArrayLike) -> np.ndarray:
+    """Contiguous float32 where that holds every value of the dtype, else float64. Frames stay uint16."""
     try:
         images = np.asanyarray(depth)
     except ValueError as error:
@@ -107,5 +128,5 @@ def _as_floats(depth: ArrayLike) -> np.ndarray:
     dtype = np.float32 if np.can_cast(images.dtype, np.float32) else np.float64
     if type(images) is not np.ndarray:  # Perhaps masked; numpy.ma is too slow to load for every call.
         images = np.ma.filled(images.astype(dtype), np.nan)
-    images = np.ascontiguousarray(images, dtype)
+    images = np.ascontiguousarray(images, np.uint16 if images.dtype == np.uint16 else dtype)
     return images if images.flags.aligned else images.copy()

@@ -1,189 +1,175 @@
 """The coding kernel.
 
-A stack is treated as one long row of pixels, so that a neighbour is a fixed distance away and every hot loop
-is flat and free of branches. Eight neighbours at a time share a 32-bit word for each pixel:
+A stack is treated as one long row of pixels, so that a neighbour is a fixed distance away, and is coded in
+chunks that stay in the processor's cache:
 
-1. Each neighbour shifts in four bits: the sign of its difference, and the magnitude.
-2. Neighbours that wrapped round the edge of an image are struck out.
-3. The word is transposed, from four bits for each neighbour to a byte for each plane.
-
-Missing pixels need no test. Arithmetic passes on their NaN, whose sign and last bits are those of x = 0.
+1. Each difference is quantised to a signed level, in the last four bits of a byte. Two pixels that are
+   each other's neighbours share one level, with opposite signs.
+2. Neighbours that wrap round the edge of an image are marked.
+3. The levels of eight neighbours are transposed into a byte for each bit, and those into the four planes.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy import uint32, uint64
 
 from lbp3d._support.jit import kernel
-from lbp3d.descriptors.instructions import low_bits, multiply_add
+from lbp3d.descriptors.levels import exact_level, linear_level, shared_sigmoid_level, sigmoid_level
+from lbp3d.descriptors.simd import LANES, Array, Value, interleave, steps, vector_function, when
 
-# A chunk's pixels and words stay in the first-level cache from one neighbour to the next.
-CHUNK = 4096
-# Neighbours that enter in this order of their bits can be transposed by just two swaps.
-BIT_ORDER = (3, 7, 2, 6, 1, 5, 0, 4)
-_CACHE_LINE = 64
+EXACT, LINEAR, SIGMOID = range(3)
+# The numbers of pixels that a difference may be interpolated from. Each has a loop of its own.
+TAP_COUNTS = (3, 4)
 
 
 class Plan(NamedTuple):
     """What the kernel needs to know of the coding, the neighbourhood and the images' shape.
 
+    There are D distinct differences, and a group of eight neighbours for each byte of a code. The fields
+    are NumPy arrays and integers, which a vector function sees as `Array` and `Value`.
+
     Attributes:
-        offsets, weights: (groups, 8, 4) taps of each neighbour, as distances in the flattened stack.
-        biases: (groups, 8) what is added to an interpolated difference.
-        curves: (groups, 8, 6) two slopes and intercepts, the top magnitude, and the number that rounds it.
-        row_masks, column_masks: (groups, H) and (groups, W) words: the neighbours that stay in the image.
-        at_zero: (groups,) words: the code where every difference is zero.
-        negative_flips: the word with a 1 in each plane that a negative difference flips.
-        signed_zero: 255 if a magnitude of 0 has a sign, else 0.
-        reach: the farthest that a tap lies to either side, in columns.
-        halo: the largest offset, rounded up to whole cache lines.
+        tap_counts: (D,) 1 for a difference between whole pixels, or else one of TAP_COUNTS.
+        offsets, weights: (D, 4) the distance of each tap in the flattened stack, and minus its weight.
+        curves: (D, 6) the bias of the interpolation, and then the arguments of the level's function.
+        sources: (groups, 8, 2) each neighbour's difference, and the distance to the pixel that holds it.
+        row_masks, column_masks: (groups, H) and (groups, W + LANES), with a bit for each neighbour that
+            stays in the image.
+        group_masks: (groups, 2) a bit for each neighbour that exists, and for each whose sign is reversed.
+        coding: SIGMOID, or LINEAR for 3DLBP, or EXACT for 3DLBP with a step that is a power of two.
+        halo: the largest offset, rounded up to whole vectors.
+        chunk: how many pixels are coded at a time.
     """
 
-    offsets: np.ndarray
-    weights: np.ndarray
-    biases: np.ndarray
-    curves: np.ndarray
-    row_masks: np.ndarray
-    column_masks: np.ndarray
-    at_zero: np.ndarray
-    negative_flips: int
-    signed_zero: int
-    reach: int
-    halo: int
+    tap_counts: Any
+    offsets: Any
+    weights: Any
+    curves: Any
+    sources: Any
+    row_masks: Any
+    column_masks: Any
+    group_masks: Any
+    coding: Any
+    halo: Any
+    chunk: Any
 
 
 @kernel
 def code_range(pixels: np.ndarray, plan: Plan, start: int, stop: int, codes: np.ndarray) -> None:
-    """Fill `codes[4 * start : 4 * stop]` from the flattened stack `pixels`."""
-    # Long enough that copying the halo again for each band costs little.
-    band_length = min(stop - start, CHUNK * (1 + 8 * plan.halo // CHUNK))
-    band = _aligned(np.empty(band_length + 2 * plan.halo + _CACHE_LINE, pixels.dtype))
-    words, planes = _aligned(np.empty(CHUNK + _CACHE_LINE, uint32)), np.empty(CHUNK, uint32)
-    for band_start in range(start, stop, band_length):
-        origin = band_start - plan.halo
-        _copy_finite(pixels[max(origin, 0) :], band[max(-origin, 0) :])
-        band_stop = min(band_start + band_length, stop)
-        for first in range(band_start, band_stop, CHUNK):
-            chunk = words[: band_stop - first]
-            for group in range(len(plan.at_zero)):
-                _shift_in_neighbours(band, first - origin, plan, group, chunk)
-                _strike_out_borders(first, plan.row_masks[group], plan.column_masks[group], plan.reach, chunk)
-                target = codes[4 * first : 4 * (first + len(chunk))]
-                if codes.itemsize == 1:
-                    _to_planes(chunk, band[first - origin :], plan, group, target.view(uint32))
-                else:
-                    _to_planes(chunk, band[first - origin :], plan, group, planes)
-                    _merge(planes.view(np.uint8), group, target)
-
-
-@kernel
-def _aligned(spare: np.ndarray) -> np.ndarray:
-    """The part that starts on a cache line; a vector that straddles two lines costs two loads."""
-    skip = -np.int64(spare.ctypes.data) % _CACHE_LINE // spare.itemsize
-    return spare[skip : skip + len(spare) - _CACHE_LINE]
+    """Code the flattened stack `pixels` from `start` to `stop`, a whole number of vectors, into `codes`."""
+    height, width = plan.row_masks.shape[1], plan.column_masks.shape[1] - LANES
+    band = np.empty(plan.chunk + 2 * plan.halo, plan.weights.dtype)
+    interpolated = np.empty(plan.chunk, plan.weights.dtype)
+    levels = np.empty((len(plan.offsets), plan.halo + plan.chunk), np.uint8)
+    inside = np.empty((len(plan.row_masks), plan.chunk + 2 * width + LANES), np.uint8)
+    for first in range(start, stop, plan.chunk):
+        count = min(plan.chunk, stop - first)
+        origin, end = first - plan.halo, first + count + plan.halo
+        _copy_finite(pixels[max(origin, 0) : end], band[max(-origin, 0) :])
+        for difference in range(len(levels)):
+            if plan.tap_counts[difference] == 1:
+                _quantise_shared(band, plan, difference, count, levels, pixels[end:])
+            else:  # In two loops, since one long chain of arithmetic would leave the processor waiting.
+                _interpolate(band, plan, difference, count, interpolated)
+                _quantise(interpolated, plan, difference, count, levels)
+        row, column = first // width % height, first % width
+        for row_start in range(0, column + count, width):
+            _mark_inside(plan, row, row_start, inside, codes)
+            row = row + 1 if row + 1 < height else 0
+        _write_planes(band, levels, inside, column, plan, count, codes[4 * (first - start) :])
 
 
 @kernel
 def _copy_finite(source: np.ndarray, target: np.ndarray) -> None:
     """Copy with one kind of NaN for all that is missing, and no negative zero."""
-    zero, missing = target.dtype.type(0), target.dtype.type(np.nan)
-    for i in range(min(len(source), len(target))):
-        target[i] = source[i] + zero if abs(source[i]) < np.inf else missing
+    number = target.dtype.type
+    for i in range(len(source)):
+        depth = number(source[i])
+        target[i] = depth + number(0) if abs(depth) < np.inf else number(np.nan)
 
 
-@kernel
-def _shift_in_neighbours(band: np.ndarray, at: int, plan: Plan, group: int, words: np.ndarray) -> None:
-    # The three loops differ only in the work that each can leave out.
-    # Unsigned indices spare the test for a negative one, which would stop the loops from being vectorised.
-    centre, count = uint64(at), uint64(len(words))
-    offsets, weights, curves = plan.offsets, plan.weights, plan.curves
-    for k in range(8):
-        # Read here once: the compiler cannot know that writing the words leaves them alone.
-        a, b = uint64(at + offsets[group, k, 0]), uint64(at + offsets[group, k, 1])
-        c, d = uint64(at + offsets[group, k, 2]), uint64(at + offsets[group, k, 3])
-        wa, wb, wc, wd = (
-            weights[group, k, 0],
-            weights[group, k, 1],
-            weights[group, k, 2],
-            weights[group, k, 3],
-        )
-        line = curves[group, k, 0], curves[group, k, 1]
-        other_line = curves[group, k, 2], curves[group, k, 3]
-        top, rounder, bias = curves[group, k, 4], curves[group, k, 5], plan.biases[group, k]
-        if a != d:
-            for i in range(count):
-                # Interpolating differences, not depths, keeps a flat surface at exactly zero.
-                z = band[centre + i]
-                x = multiply_add(wb, band[b + i] - z, multiply_add(wa, band[a + i] - z, bias))
-                x = multiply_add(wd, band[d + i] - z, multiply_add(wc, band[c + i] - z, x))
-                words[i] = _shifted(words[i], x, _capped(x, line, _capped(x, other_line, top)) + rounder)
-        elif line != other_line or line[1] != 0:
-            for i in range(count):
-                x = band[a + i] - band[centre + i]
-                words[i] = _shifted(words[i], x, _capped(x, line, _capped(x, other_line, top)) + rounder)
-        else:  # With no intercept, one instruction both scales and rounds.
-            for i in range(count):
-                x = band[a + i] - band[centre + i]
-                words[i] = _shifted(words[i], x, _capped(x, (line[0], rounder), top + rounder))
-
-
-@kernel
-def _capped(difference: float, line: tuple[float, float], top: float) -> float:
-    size = multiply_add(abs(difference), line[0], line[1])
-    return top if top < size else size  # Unlike min(), sure to pass NaN on.
-
-
-@kernel
-def _shifted(word: uint32, difference: float, magnitude: float) -> uint32:
-    """`magnitude` has had a number added past which floats are whole, so its last bits hold it, rounded."""
-    sign = low_bits(np.float32(difference)) & 0x80000000
-    return uint32(uint32(uint32(word >> 4) | uint32(low_bits(magnitude) << 28)) | sign)
-
-
-@kernel
-def _strike_out_borders(
-    first: int, row_masks: np.ndarray, column_masks: np.ndarray, reach: int, words: np.ndarray
+@vector_function
+def _quantise_shared(
+    band: Array, plan: Plan, difference: Value, count: Value, levels: Array, upcoming: Array
 ) -> None:
-    height, width = len(row_masks), len(column_masks)
-    row = first // width % height
-    for row_start in range(-(first % width), len(words), width):
-        mask = row_masks[row]
-        if mask != 0xFFFFFFFF:
-            for i in range(uint64(max(row_start, 0)), uint64(min(row_start + width, len(words)))):
-                words[i] &= mask
-        row = row + 1 if row + 1 < height else 0
-    for k in range(min(2 * reach, width)):
-        column = (k - reach) % width
-        mask = column_masks[column]
-        for i in range((column - first) % width, len(words), width):
-            words[uint64(i)] &= mask
+    """The levels between whole pixels, from a little before the chunk. The next chunk loads meanwhile."""
+    # Tables are read before a loop: the compiler cannot know that its stores leave them alone.
+    offset, curve = plan.offsets[difference, 0], [plan.curves[difference, k] for k in range(1, 6)]
+    for coding, level in ((EXACT, exact_level), (LINEAR, linear_level), (SIGMOID, shared_sigmoid_level)):
+        with when(plan.coding.compare("==", coding)):
+            for at in steps((plan.halo - offset) & -LANES, plan.halo + count):
+                upcoming.prefetch(at)
+                levels.store((difference, at), level(band.load(at + offset) - band.load(at), *curve))
 
 
-@kernel
-def _to_planes(words: np.ndarray, centres: np.ndarray, plan: Plan, group: int, planes: np.ndarray) -> None:
-    at_zero, flips, signed_zero = plan.at_zero[group], uint32(plan.negative_flips), uint32(plan.signed_zero)
-    for i in range(len(words)):
-        word = _swap_bits(_swap_bits(words[i], 0x00003333, 18), 0x00550055, 9)
-        upper = uint32(uint32(word >> 8) | uint32(word >> 16))
-        negative = uint32(word & uint32(upper | uint32(upper >> 8) | signed_zero) & 0xFF)
-        code = uint32(word & 0xFFFFFF00 ^ uint32(negative * flips) ^ at_zero)
-        planes[i] = code if centres[i] == centres[i] else uint32(0)
+@vector_function
+def _interpolate(band: Array, plan: Plan, difference: Value, count: Value, interpolated: Array) -> None:
+    """Interpolating differences, not depths, keeps a flat surface at exactly zero."""
+    taps = [(plan.halo + plan.offsets[difference, k], plan.weights[difference, k]) for k in range(4)]
+    bias = plan.curves[difference, 0]
+    for tap_count in TAP_COUNTS:
+        with when(plan.tap_counts[difference].compare("==", tap_count)):
+            for at in steps(0, count):
+                centre, x = band.load(plan.halo + at), bias
+                for first, weight in taps[:tap_count]:
+                    x = (centre - band.load(first + at)).multiply_add(weight, x)
+                interpolated.store(at, x)
 
 
-@kernel
-def _swap_bits(word: uint32, mask: int, distance: int) -> uint32:
-    """Exchange the bits under `mask` with those `distance` higher."""
-    differing = uint32((word ^ uint32(word >> distance)) & mask)
-    return uint32(word ^ differing ^ uint32(differing << distance))
+@vector_function
+def _quantise(interpolated: Array, plan: Plan, difference: Value, count: Value, levels: Array) -> None:
+    curve = [plan.curves[difference, k] for k in range(1, 6)]
+    for relation, level in (("!=", linear_level), ("==", sigmoid_level)):
+        with when(plan.coding.compare(relation, SIGMOID)):
+            for at in steps(0, count):
+                levels.store((difference, plan.halo + at), level(interpolated.load(at), *curve))
 
 
-@kernel
-def _merge(word_bytes: np.ndarray, group: int, codes: np.ndarray) -> None:
-    if group == 0:
-        for i in range(len(codes)):
-            codes[i] = word_bytes[i]
-    else:
-        scale = codes.dtype.type(1 << 8 * group)
-        for i in range(len(codes)):
-            codes[i] |= codes.dtype.type(word_bytes[i] * scale)
+@vector_function
+def _mark_inside(plan: Plan, row: Value, row_start: Value, inside: Array, codes: Array) -> None:
+    """The last vector runs on into the next row, which is written later."""
+    for group in range(codes.itemsize):
+        row_mask = plan.row_masks[group, row]
+        for at in steps(0, plan.column_masks.shape[1] - LANES):
+            inside.store((group, row_start + at), plan.column_masks.load(group, at) & row_mask)
+
+
+@vector_function
+def _write_planes(
+    band: Array, levels: Array, inside: Array, column: Value, plan: Plan, count: Value, codes: Array
+) -> None:
+    groups = range(codes.itemsize)
+    sources = [[(plan.sources[g, k, 0], plan.halo + plan.sources[g, k, 1]) for k in range(8)] for g in groups]
+    masks = [(plan.group_masks[group, 0], plan.group_masks[group, 1]) for group in groups]
+    is_sigmoid = plan.coding.compare("==", SIGMOID)
+    for at in steps(0, count):
+        centre = band.load(plan.halo + at)
+        present = -centre.compare("==", centre).resized(8)
+        planes: list[Value] = []
+        for group, (existing, reversed_signs) in enumerate(masks):
+            neighbours = [levels.load(difference, first + at) for difference, first in sources[group]]
+            stays = inside.load(group, column + at)
+            negative, high, middle, low = _sign_and_size([bits & stays for bits in _transposed(neighbours)])
+            negative = (negative ^ reversed_signs) & (high | middle | low)
+            positive = ~negative & present & existing
+            # Below zero, a sigmoid bin is the complement of its mirror image.
+            flips = negative.replace(~is_sigmoid, 0)
+            parts = (positive, high.replace(is_sigmoid, positive), middle ^ flips, low ^ flips)
+            wide = [part.resized(8 * codes.itemsize) << 8 * group for part in parts]
+            planes = [plane | part for plane, part in zip(planes, wide, strict=True)] if group else wide
+        codes.store(at * 4, interleave(planes))
+
+
+def _transposed(levels: list[Value]) -> list[Value]:
+    """From eight levels to four bytes, where bit k of byte b is bit b of level k."""
+    rows = [levels[k] | levels[k + 4] << 4 for k in range(4)]
+    for i, j, mask in ((0, 1, 0x55), (2, 3, 0x55), (0, 2, 0x33), (1, 3, 0x33)):
+        differing = (rows[i] >> j - i ^ rows[j]) & mask
+        rows[i], rows[j] = rows[i] ^ differing << j - i, rows[j] ^ differing
+    return rows
+
+
+def _sign_and_size(bits: list[Value]) -> tuple[Value, ...]:
+    """From the bits of two's complement, lowest first, to the sign and the size's bits, highest first."""
+    low, middle, high, sign = bits
+    return sign, high ^ sign & (middle | low), middle ^ sign & low, low

@@ -5,57 +5,91 @@ from functools import lru_cache
 
 import numpy as np
 
-from lbp3d.descriptors.codings import CODINGS, Planes
-from lbp3d.descriptors.kernel import BIT_ORDER, Plan
+from lbp3d.descriptors.kernel import EXACT, LINEAR, SIGMOID, TAP_COUNTS, Plan
 from lbp3d.descriptors.neighbours import taps
+from lbp3d.descriptors.simd import LANES
 
+_CHUNK = 2048
 # Interpolating and scaling both round, so whole-numbered depths would fall on either side of a tie that they
-# lie on exactly. Adding this number to |x| drops the last bits, and with them that error.
-_COARSENER = {"float32": 32.0, "float64": 2.0**17}
+# lie on exactly. Adding this number to x drops the last bits, and with them that error.
+_COARSENER = {"float32": 48.0, "float64": 1.5 * 2**17}
+
+# The offset and the weight of each pixel that a difference is read from.
+_Difference = tuple[tuple[int, float], ...]
 
 
 @lru_cache(maxsize=16)
 def make_plan(
     method: str, radius: float | None, points: int, step: float, height: int, width: int, dtype: np.dtype
 ) -> Plan:
-    coding = CODINGS[method]
-    # The last group of eight is filled up with the centre itself, which flips nothing.
-    bits = np.add.outer(np.arange(0, points, 8), BIT_ORDER)
-    rows, columns, weights = (np.pad(table, ((0, 7), (0, 0)))[bits] for table in taps(radius, points))
-    offsets = rows * width + columns
-    interpolated = offsets[..., 0] != offsets[..., 3]
+    """`dtype` is the floating-point type to calculate in."""
+    neighbours, groups = taps(radius, points), np.min_scalar_type(2**points - 1).itemsize
+    in_rows, in_columns = _inside(neighbours.rows, height), _inside(neighbours.columns, width)
+    # A tap on the centre adds nothing, and a neighbour that never lies in the image needs no difference.
+    useful = (neighbours.weights > 0) & ((neighbours.rows != 0) | (neighbours.columns != 0))
+    needed = useful.any(axis=1) & in_rows.any(axis=1) & in_columns.any(axis=1)
+    offsets = neighbours.rows * width + neighbours.columns
 
-    coarsener = _COARSENER[dtype.name]
-    # The sigmoid's only tie is at zero. On whole pixels, scaling by a power of two is exact.
-    rounds = (interpolated | (math.frexp(step)[0] != 0.5)) & (not coding.signed_zero)
-    tie_width = np.spacing(dtype.type(coarsener)).item() / 2
-    (slope, intercept), (other_slope, other_intercept) = coding.lines[0], coding.lines[-1]
-    rounder = 1.5 / float(np.finfo(dtype).eps)
-    curve = np.array([slope / step, intercept, other_slope / step, other_intercept, coding.top, rounder])
+    numbers: dict[_Difference, int] = {}
+    sources = np.zeros((8 * groups, 2), np.int64)
+    for k in np.flatnonzero(needed):
+        difference = tuple(zip(offsets[k, useful[k]], neighbours.weights[k, useful[k]], strict=True))
+        offset, weight = difference[0]
+        if weight == 1 and len(difference) == 1:  # The earlier of the two pixels holds their difference.
+            difference, sources[k, 1] = ((abs(offset), 1.0),), min(offset, 0)
+        else:
+            difference = _padded(difference, min(TAP_COUNTS))
+        sources[k, 0] = numbers.setdefault(difference, len(numbers))
+    differences = list(numbers) or [((0, 1.0),)]
+
+    coding = SIGMOID if method == "sigmoid" else EXACT if math.frexp(step)[0] == 0.5 else LINEAR
+    table = np.array([_padded(difference, max(TAP_COUNTS)) for difference in differences])
+    halo = LANES * math.ceil(np.abs(table[..., 0]).max() / LANES)
     with np.errstate(over="ignore"):
-        curves = (curve + np.multiply.outer(rounds * coarsener, [0, 1, 0, 1, 1, 0])).astype(dtype)
-        biases = (interpolated * (tie_width * step * coding.signed_zero)).astype(dtype)
+        curves = np.array([_curve(coding, step, len(one) > 1, dtype) for one in differences]).astype(dtype)
     return Plan(
-        offsets=offsets,
-        weights=weights.astype(dtype),
-        biases=biases,
+        tap_counts=np.array([len(difference) for difference in differences], np.int64),
+        offsets=table[..., 0].astype(np.int64),
+        weights=-table[..., 1].astype(dtype),
         curves=curves,
-        row_masks=_inside(rows, height),
-        column_masks=_inside(columns, width),
-        at_zero=((1 << bits % 8) * (bits < points) * _word(coding.at_zero)).sum(axis=1).astype(np.uint32),
-        negative_flips=_word(coding.negative_flips),
-        signed_zero=255 * coding.signed_zero,
-        reach=int(np.abs(columns).max()),
-        halo=int(np.abs(offsets).max() + 15) // 16 * 16,
+        sources=sources.reshape(groups, 8, 2),
+        row_masks=_packed(in_rows & needed[:, None], groups),
+        column_masks=_packed(np.pad(in_columns, ((0, 0), (0, LANES))), groups),
+        group_masks=_packed(np.stack([np.ones(points, bool), sources[:points, 1] < 0], axis=1), groups),
+        coding=coding,
+        halo=halo,
+        # Long enough that doing the halo again for each chunk costs little.
+        chunk=max(_CHUNK, 8 * halo),
     )
 
 
+def _padded(difference: _Difference, length: int) -> _Difference:
+    return difference + ((0, 0.0),) * (length - len(difference))
+
+
+def _curve(coding: int, step: float, interpolated: bool, dtype: np.dtype) -> list[float]:
+    """The bias of an interpolation, and then the arguments of the level's function."""
+    coarsener, rounder = _COARSENER[dtype.name], 1.5 / float(np.finfo(dtype).eps)
+    if coding == SIGMOID:  # Its only tie is at zero, which counts as positive.
+        tie_width = np.spacing(dtype.type(coarsener)).item() / 2
+        return [tie_width * step, *_sigmoid_line(1, step), *_sigmoid_line(2, step), rounder + 4]
+    zero = coarsener if interpolated or coding == LINEAR else 0.0
+    return [0.0, 1 / step, zero, zero - 7, zero + 7, rounder]
+
+
+def _sigmoid_line(size: int, step: float) -> tuple[float, float]:
+    """Slope and intercept of a line that rounds to `size` where 8 / (1 + exp(−x)) is in bin 4 + `size`."""
+    enters, leaves = (math.log((4 + m) / (4 - m)) for m in (size, size + 1))
+    slope = 1 / (leaves - enters)
+    return slope / step, size - 0.5 - slope * enters
+
+
 def _inside(positions: np.ndarray, length: int) -> np.ndarray:
-    """For each group and each place along an axis, the bits of the neighbours whose taps stay on the axis."""
+    """For each neighbour and each place along an axis, whether all its taps stay on the axis."""
     index = np.arange(length)
-    stays = (index >= -positions.min(-1, keepdims=True)) & (index < length - positions.max(-1, keepdims=True))
-    return (stays * (15 << 4 * np.arange(8))[:, None]).sum(axis=1).astype(np.uint32)
+    return (index >= -positions.min(1, keepdims=True)) & (index < length - positions.max(1, keepdims=True))
 
 
-def _word(planes: Planes) -> int:
-    return int.from_bytes(bytes(planes), "little")
+def _packed(flags: np.ndarray, groups: int) -> np.ndarray:
+    """From a row for each neighbour to a row for each group, with a bit for each of its neighbours."""
+    return np.packbits(np.pad(flags, ((0, 8 * groups - len(flags)), (0, 0))), axis=0, bitorder="little")

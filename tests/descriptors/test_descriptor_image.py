@@ -132,6 +132,34 @@ def test_any_real_dtype(dtype):
     np.testing.assert_array_equal(descriptor_image(depth), reference(depth, "3dlbp"))
 
 
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("radius", [None, 1.5])
+def test_a_16_bit_frame_gives_the_codes_of_its_floats(method, radius):
+    frame = np.random.default_rng(0).choice(np.uint16([0, 1, 3, 32767, 32768, 65530, 65535]), (40, 71))
+    np.testing.assert_array_equal(descriptor_image(frame, method, radius), reference(frame, method, radius))
+
+
+def test_every_kind_of_nan_is_missing():
+    depth = rough((9, 9))
+    depth.view(np.uint32)[::3, ::4] = 0xFFFFFFFF
+    np.testing.assert_array_equal(descriptor_image(depth), reference(depth, "3dlbp"))
+
+
+@pytest.mark.parametrize("shape", [(3, 5), (8, 32), (2, 37, 61)])
+def test_out_is_filled_and_nothing_beside_it(shape):
+    depth, room = rough(shape), np.full((3, *shape, 4), 77, np.uint8)
+    out = room[1]
+    assert descriptor_image(depth, out=out) is out
+    np.testing.assert_array_equal(out, descriptor_image(depth))
+    assert (room[::2] == 77).all()
+
+
+def test_out_may_not_be_the_input():
+    depth = np.ones((3, 3), np.float32)
+    with pytest.raises(InputError, match="out: overlaps"):
+        descriptor_image(depth, out=depth.view(np.uint8).reshape(3, 3, 4))
+
+
 def test_large_integers_keep_their_differences():
     depth = np.random.default_rng(0).integers(0, 12, (6, 7))
     np.testing.assert_array_equal(descriptor_image(depth + 2**40), descriptor_image(depth))
@@ -200,6 +228,10 @@ def test_a_threaded_call_after_a_fork():
         *[("points", value) for value in (0, 33, 8.5, 16)],
         *[("step", value) for value in (0, -1, np.inf, np.nan)],
         ("jobs", 0),
+        *[
+            ("out", value)
+            for value in ([], np.empty((3, 3, 4)), np.empty((4, 3, 3), "u1").T, np.empty(36, "u1"))
+        ],
         *[("depth", value) for value in ([1, 2], [[1], [1, 2]], [["a"]], np.ones((2, 2), complex))],
         ("depth", np.broadcast_to(0, (1, 10**6))),
         ("depth", np.broadcast_to(0, (10**6, 100, 100))),
