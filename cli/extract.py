@@ -43,7 +43,7 @@ def command(
     """Turn DATASET into a store of descriptor images.
 
     DATASET is a folder with a subfolder for each person, a known dataset as downloaded, or a CSV manifest.
-    Run it again to go on after a stop, or to add the scans that are new or changed.
+    Run it again to resume after a stop, or to add the scans that are new or changed.
     """
     if aligned and expressions:
         raise click.UsageError("--expressions needs whole scans, so it does not go with --aligned")

@@ -26,6 +26,6 @@ from lbp3d.models.training import TrainingOptions, finetune
 def command(stores: tuple[Path, ...], path: Path, base: Path | None, as_json: bool, **options: Any) -> None:
     """Teach a trained model the people of one or more stores, with a new classifier.
 
-    A run that was stopped goes on from its checkpoints when the command is repeated.
+    A run that was stopped resumes from its checkpoints when the command is repeated.
     """
     report(finetune(stores, path, TrainingOptions(**options), WATCHER, base=base), path, as_json)

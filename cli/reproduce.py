@@ -92,7 +92,7 @@ def command(
       lfw        2016: ten-fold verification
       defects    2016: Table 1, on LFW
 
-    A run that was stopped goes on when the command is repeated.
+    A run that was stopped resumes when the command is repeated.
     """
     options = _options(choices, reading.color)
     folder = folder or Path(f"reproduce-{options.experiment}")

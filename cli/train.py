@@ -27,6 +27,6 @@ from lbp3d.models.training import TrainingOptions, train
 def command(stores: tuple[Path, ...], path: Path, as_json: bool, **options: Any) -> None:
     """Train a model from scratch on one or more stores.
 
-    A run that was stopped goes on from its checkpoints when the command is repeated.
+    A run that was stopped resumes from its checkpoints when the command is repeated.
     """
     report(train(stores, path, TrainingOptions(**options), WATCHER), path, as_json)

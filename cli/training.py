@@ -88,7 +88,7 @@ _OPTIONS = [
         help="Seeds the weights and batches.  [default: 0]",
     ),
     click.option(
-        "--resume", is_flag=True, help="Go on from the checkpoints, also to more epochs or streams."
+        "--resume", is_flag=True, help="Resume from the checkpoints, also to more epochs or streams."
     ),
     overwrite_option,
     jobs_option,

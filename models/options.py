@@ -46,7 +46,7 @@ class TrainingOptions:
         turned_views: also train on the rotated views of the stores.
         paper_solver: train the deep network with its paper's SGD instead of Muon.
         transfer: start the deep network's depth stream from its colour stream.
-        resume: go on from the checkpoints, even with other epochs or when the model exists.
+        resume: continue from the checkpoints, even with other epochs or when the model exists.
     """
 
     architecture: str | Callable[..., Any] = "compact"

@@ -86,7 +86,7 @@ class Run:
         learner.compile()
         if arrays:
             learner.restore(arrays, path)
-            done = "already trained" if len(state.curve) == state.epochs else "going on"
+            done = "already trained" if len(state.curve) == state.epochs else "resuming"
             self.watcher.note(f"{stream}: {done} from its checkpoint, after {len(state.curve)} epochs")
         return StreamLoop(learner, state, path, held_out)
 

@@ -36,7 +36,7 @@ def test_a_killed_run_goes_on_to_the_very_same_model(small_store, tmp_path):
     assert 0 < checkpoint.load(saved)[0].step < 120
 
     _, messages = start(*command, stopped).communicate()
-    assert "going on from its checkpoint" in messages
+    assert "resuming from its checkpoint" in messages
     _, messages = unbroken.communicate()
     assert all(line.startswith(("6 people", "Holding out", "depth")) for line in messages.splitlines())
     assert Model.load(stopped).fingerprint == Model.load(whole).fingerprint
