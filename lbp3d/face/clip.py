@@ -1,6 +1,6 @@
 """Fusing several frames of one person into one cleaner face."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -28,6 +28,11 @@ def fuse_frames(frames: Iterable[Any]) -> Face:
             failure = error
     if not faces:
         raise failure
+    return average_faces(faces)
+
+
+def average_faces(faces: Sequence[Face]) -> Face:
+    """One face from several that are known to be one person's. It has the pose of the best."""
     best = max(faces, key=lambda face: face.quality)
     radii = np.stack([_moved_onto(face, best) for face in faces])
     known = np.isfinite(radii)
@@ -62,7 +67,7 @@ def _moved_onto(face: Face, target: Face) -> np.ndarray:
     return face.radius + np.clip(motions @ motion, -_TOLERANCE, _TOLERANCE).astype(np.float32)
 
 
-def _mean_color(faces: list[Face]) -> np.ndarray | None:
+def _mean_color(faces: Sequence[Face]) -> np.ndarray | None:
     colored = [(face.color, np.isfinite(face.radius)) for face in faces if face.color is not None]
     if not colored:
         return None

@@ -8,7 +8,7 @@ import numpy as np
 
 from lbp3d._support.parallel import ordered_map
 from lbp3d.matching.comparison import Comparison, compare_with_people, depth_only, enrolled_as, most_alike
-from lbp3d.matching.guard import LATEST_SCANS, NEAREST_SCANS, OWN_SCANS
+from lbp3d.matching.guard import NEAREST_SCANS, OWN_SCANS
 from lbp3d.matching.snapshot import Snapshot
 from lbp3d.scoring.conditions import flaw_of
 from lbp3d.scoring.features import take
@@ -42,7 +42,7 @@ def audit(snapshot: Snapshot, jobs: int | None = None) -> list[Finding]:
 
     def compare(row: int, nearest: np.ndarray) -> Comparison:
         own = rows_of[names[row]][-OWN_SCANS:]
-        if not (rows := sorted({*nearest, *own, *range(len(names))[-LATEST_SCANS:]} - {row})):
+        if not (rows := sorted({*nearest, *own} - {row})):
             return Comparison()
         people = enrolled_as([names[other] for other in rows], take(features, rows))
         return compare_with_people(

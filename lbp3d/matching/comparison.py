@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lbp3d.scoring.conditions import CONDITIONS
 from lbp3d.scoring.features import COLOR, GEOMETRY, Enrolled, Features, streams_of
 from lbp3d.scoring.matcher import Matcher
 from lbp3d.scoring.parameters import Scoring
@@ -52,7 +53,9 @@ def compare_with_people(
 
 
 def not_them_threshold(scoring: Scoring, scan: Features) -> float:
-    """The score below which two scans plainly show two people."""
+    """The score below which two scans plainly show two people. An uncalibrated model cannot tell."""
+    if not any(stream.strangers for stream in scoring.streams.values()):
+        return -np.inf
     return one_person_matcher(scoring, scan).threshold(_NOT_THEM_RATE)
 
 
@@ -63,9 +66,11 @@ def one_person_matcher(scoring: Scoring, scans: Features) -> Matcher:
 def most_alike(scans: Features, galleries: Sequence[Features], count: int) -> np.ndarray:
     """(scans, up to `count`): the rows of the joined galleries that are nearest by the networks alone."""
     networks = [name for name in streams_of(scans) if name not in (GEOMETRY, COLOR)]
-    if not networks or not galleries:
-        return np.empty((len(next(iter(scans.values()))), 0), int)
-    cosines = np.hstack([sum(scans[name] @ gallery[name].T for name in networks) for gallery in galleries])
+    if not galleries:
+        return np.empty((len(scans[GEOMETRY]), 0), int)
+    cosines = np.zeros((len(scans[GEOMETRY]), sum(len(part[CONDITIONS]) for part in galleries)), np.float32)
+    for name in networks:
+        cosines += np.hstack([scans[name] @ part[name].T for part in galleries])
     return np.argpartition(cosines, -min(count, cosines.shape[1]), axis=1)[:, -count:]
 
 

@@ -1,7 +1,7 @@
 """From what the user has to features, the same way for enrolled scans and for probes."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -11,7 +11,7 @@ from lbp3d._support.failures import source_name
 from lbp3d._support.files import PathLike
 from lbp3d.color import OnnxEmbedder
 from lbp3d.errors import InputError, NoFaceError
-from lbp3d.face.clip import fuse_frames
+from lbp3d.face.clip import average_faces
 from lbp3d.face.loading import Source, load_face, load_image
 from lbp3d.face.normalize import require_faces
 from lbp3d.face.surface import Face
@@ -162,7 +162,7 @@ class Describer:
         if len(faces) == 1:
             return faces[0]
         require_one_person(self.model, faces)
-        return fuse_frames(faces)
+        return average_faces(faces)
 
     def features(self, shot: Shot) -> Features:
         """One row of each stream."""
@@ -178,3 +178,12 @@ class Describer:
 
     def describe_color(self, faces: Sequence[Face]) -> Features:
         return describe_color(self.model, faces, self.embedder)
+
+
+def fuse_frames(frames: Iterable[Source] | PathLike) -> Face:
+    """One cleaner face from a recording, or from frames given as Faces or as anything that `normalize` takes.
+
+    Frames with no face are passed over, and frames of different people raise `InputError`. The result has the
+    pose of the best frame.
+    """
+    return Describer().face(frames if isinstance(frames, str | os.PathLike) else list(frames))

@@ -13,14 +13,14 @@ from lbp3d.face.surface import Face
 from lbp3d.matching import saved_features as saved
 from lbp3d.matching.database import Database
 from lbp3d.matching.describer import Describer, SeveralFacesError, Shot, frames_of, shot_name
-from lbp3d.matching.guard import LATEST_SCANS, Guard, RefusedScanError
+from lbp3d.matching.guard import Guard, RefusedScanError
 from lbp3d.matching.names import clean_name
 from lbp3d.matching.snapshot import Snapshots
 from lbp3d.matching.tables import ScanData, Tables
 from lbp3d.scan import Scan
 from lbp3d.scoring.features import Features
 
-_SCANS_A_SAVE = 32
+_SCANS_A_SAVE, _MOST_SCANS_A_SAVE = 32, 64
 
 
 class Enrolment(NamedTuple):
@@ -173,7 +173,7 @@ def _batches(prepared: Iterable[Pending | Outcome]) -> Iterator[list[Pending | O
     last_name = None
     for scan in prepared:
         name = scan.data.name if isinstance(scan, Pending) else last_name
-        if len(batch) >= (LATEST_SCANS if name == last_name else _SCANS_A_SAVE):
+        if len(batch) >= (_MOST_SCANS_A_SAVE if name == last_name else _SCANS_A_SAVE):
             yield batch
             batch = []
         batch.append(scan)

@@ -13,9 +13,8 @@ from lbp3d.matching.tables import Tables
 from lbp3d.scoring.conditions import COVERED, TOO_FAR, TURNED_AWAY, UNUSUAL, flaw_of
 from lbp3d.scoring.features import Features, concatenate
 
-# A new scan is scored in full against the scans nearest to it, the person's own latest ones, and the
-# gallery's latest ones. The last show how strangers score, and include those of the same batch.
-NEAREST_SCANS, OWN_SCANS, LATEST_SCANS = 16, 16, 64
+# A new scan is scored in full against the scans nearest to it, the person's latest ones, and its own batch.
+NEAREST_SCANS, OWN_SCANS = 64, 16
 # A snapshot stays in use until this many scans have been added to it.
 _SCANS_BESIDE_A_SNAPSHOT = 2048
 
@@ -36,7 +35,7 @@ def refusal(source: str, cause_and_remedy: str) -> RefusedScanError:
 
 
 class Guard:
-    """Checks a batch of at most `LATEST_SCANS` scans against a gallery whose features are up to date."""
+    """Checks a batch of scans, while it is added, against a gallery whose features are up to date."""
 
     def __init__(
         self, tables: Tables, describer: Describer, snapshots: Snapshots, batch: Sequence[Features]
@@ -44,6 +43,7 @@ class Guard:
         self._tables, self._scoring = tables, describer.model.scoring
         self._batch = [depth_only(scan) for scan in batch]
         self._scan_count = tables.value("SELECT count(*) FROM scans")
+        self._newest = tables.value("SELECT max(id) FROM scans") or 0
         ids, embeddings = _embeddings(tables, describer, snapshots)
         self._nearest = ids[most_alike(concatenate(self._batch), embeddings, NEAREST_SCANS)]
 
@@ -53,15 +53,15 @@ class Guard:
         if (flaw := flaw_of(scan)) and (is_only_scan or flaw == UNUSUAL):
             raise refusal(source, _ADVICE.get(flaw, f"{flaw}; enrol a better scan first"))
         own = [] if person is None else tables.scan_ids(person)[-OWN_SCANS:]
-        latest = tables.column("SELECT id FROM scans ORDER BY id DESC LIMIT ?", LATEST_SCANS)
-        if not (rivals := tables.scans({*self._nearest[place], *own, *latest})):
+        added = tables.column("SELECT id FROM scans WHERE id > ?", self._newest)
+        if not (rivals := tables.scans({*self._nearest[place], *own, *added})):
             return
         ids = [rival.id for rival in rivals]
         features = saved.read_table(tables, saved.EMBEDDINGS, ids) | saved.read_table(
             tables, saved.GEOMETRY_FEATURES, ids
         )
         people = enrolled_as([rival.name for rival in rivals], features)
-        found = compare_with_people(self._scoring, name, scan, people, max(self._scan_count, len(rivals)))
+        found = compare_with_people(self._scoring, name, scan, people, self._scan_count + len(added))
         if found.is_lookalikes:
             raise refusal(
                 source, f"shows {found.lookalike!r}, who is enrolled, and not {name!r}; use that name"

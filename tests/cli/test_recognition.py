@@ -1,10 +1,13 @@
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
+from gallery_helpers import side_by_side
 from PIL import Image
 
 from lbp3d import Model
@@ -81,6 +84,62 @@ def test_mistakes_get_one_line(words, cause, gallery, fronts, monkeypatch):
     result = run(*(word.format(scan=fronts["ada"], gallery=gallery.path) for word in words.split()), status=1)
     (line,) = result.stderr.splitlines()
     assert cause in line
+
+
+def test_a_refused_scan_is_told_forced_found_and_removed(gallery, samples, tmp_path):
+    enroll = ("enroll", "--name", "ada", samples / "probes/ben/1.png", "-g", gallery.path)
+    (line,) = run(*enroll, status=1).stderr.splitlines()
+    assert "'ben'" in line and "--force" in line
+    assert "no doubtful" in run("gallery", "check", gallery.path).stdout
+    (added,) = records(*enroll, "--force")
+    assert (
+        records("gallery", "list", gallery.path, "--scans")[-1].items()
+        >= {"name": "ada", "id": added["id"]}.items()
+    )
+    assert "1.png" in run("gallery", "list", gallery.path, "--scans").stdout
+    sheet = tmp_path / "doubts.png"
+    findings = records("gallery", "check", gallery.path, "--sheet", sheet)
+    assert ("mislabelled", added["id"], "ben") in [
+        (one["problem"], one["scan_id"], one["other"]) for one in findings
+    ]
+    assert Image.open(sheet).height > 200 and sheet.stat().st_mode & 0o777 == 0o600
+    run("gallery", "remove", gallery.path, "--scan", added["id"])
+    assert records("gallery", "check", gallery.path) == []
+
+
+def test_fields_are_set_exported_and_imported(gallery, tmp_path):
+    run("gallery", "set", gallery.path, "ada", "staff=1=7")
+    run("gallery", "export", gallery.path, "ada", "-o", tmp_path / "ada.db")
+    assert "1 added" in run("gallery", "import", tmp_path / "new.db", tmp_path / "ada.db").stdout
+    assert run("gallery", "list", tmp_path / "new.db").stdout.split() == ["name", "scans", "staff", "ada", "1", "1=7"]
+
+
+def test_every_face_gets_an_answer_on_request(gallery, fronts, tmp_path):
+    path = tmp_path / "two.npy"
+    scan = side_by_side(fronts["ada"], fronts["eva"])
+    np.save(path, scan.depth)
+    identify = ("identify", path, "-g", gallery.path, "--camera", ",".join(map(str, scan.camera.intrinsics)))
+    assert len(records(*identify)) == 1
+    left, right = sorted(records(*identify, "--all-faces"), key=lambda answer: answer["face"]["box"])
+    assert [(one["identity"], one["reason"]) for one in (left, right)] == [("ada", None), (None, "no match")]
+    assert "unknown (no match)" in run(*identify, "--all-faces").stdout
+
+
+def test_missing_colour_is_told(tmp_path, samples, fronts):
+    shutil.copy(samples / "camera.json", tmp_path)
+    enroll = ("enroll", "--color", "-g", tmp_path / "colour.db", "--name")
+    assert "No colour" in run(*enroll, "ada", shutil.copy(fronts["ada"], tmp_path)).stderr
+    assert not run(*enroll, "ben", fronts["ben"]).stderr
+
+
+def test_guided_enrolment_gives_hints_and_keeps_a_view(tmp_path, samples, fronts):
+    (frames := tmp_path / "frames").mkdir()
+    shutil.copy(samples / "camera.json", frames)
+    for number in range(3):
+        shutil.copy(fronts["eva"], frames / f"{number}.png")
+    result = run("enroll", "--name", "eva", "--from", frames, "-g", tmp_path / "guided.db")
+    assert result.stderr.count("turn left") == 1 and "1 added" in result.stdout
+    run("enroll", "--from", frames, "-g", tmp_path / "guided.db", status=2)
 
 
 def test_a_models_own_classes_can_say_unknown(gallery, model, fronts, tmp_path):

@@ -11,9 +11,8 @@ import h5py
 import numpy as np
 import pytest
 
-from lbp3d import Gallery, Model
-from lbp3d.model import geometry
-from lbp3d.scoring import features
+from lbp3d import Gallery, InputError, Model
+from lbp3d.model import features
 from lbp3d.scoring.matcher import Matcher
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -21,28 +20,57 @@ MODEL = FIXTURES / "model-1-faces.h5"
 ANSWERS = {"ada": "ada", "ben": "ben", "cleo": "cleo", "dev": None, "eva": None}
 
 
-@pytest.fixture(params=["this release", "a release with other geometry features"])
-def release(request, monkeypatch):
-    if request.param != "this release":
-        describe, compare = geometry.describe, geometry.compare
-        monkeypatch.setattr(features, "__version__", "99")
-        monkeypatch.setattr(geometry, "describe", lambda face: describe(face)[::-1])
-        monkeypatch.setattr(geometry, "compare", lambda one, others: compare(one[::-1], others[:, ::-1]))
-    features.code_fingerprint.cache_clear()
-    yield
-    features.code_fingerprint.cache_clear()
+@pytest.fixture
+def old(tmp_path):
+    return shutil.copyfile(FIXTURES / "gallery-1.h5", tmp_path / "old.h5")
 
 
-def test_a_gallery_of_format_1_names_its_people_and_grows(release, faces, tmp_path):
-    gallery = Gallery(shutil.copyfile(FIXTURES / "gallery-1.h5", tmp_path / "old.h5"), MODEL, color=True)
+def test_a_gallery_of_format_1_names_its_people_and_grows(old, faces):
+    gallery = Gallery(old, MODEL, color=True)
     assert {name: gallery.identify(faces[name]).identity for name in ANSWERS} == ANSWERS
     assert "color" in gallery.matcher().scores(gallery.describer.features(faces["ada"])).streams
+    assert old.read_bytes() == (FIXTURES / "gallery-1.h5").read_bytes()
     for name in ("dev", "eva"):
         gallery.enroll(name, faces[name])
     assert [gallery.identify(faces[name]).identity for name in ANSWERS] == gallery.names == list(ANSWERS)
 
 
-def test_a_model_of_format_1_names_its_own_people(release, faces):
+def test_migration_keeps_every_face_and_colour_and_no_spare_row(old):
+    with h5py.File(old, "r+") as file:
+        count = file["count"][()]
+        records, colors = file["scans/face"][:count], file["scans/color"][:count]
+        file["scans/name"][count] = b"failed enrolment"
+    old.with_name(".old.h5.lock").touch()
+    shutil.copy(old, old.with_name(".old.0123abcd.partial.h5"))
+    old.chmod(0o640)
+    gallery = Gallery(old, MODEL)
+    before = gallery.scans()
+    gallery.set_fields("ada", {"staff": "1"})
+    assert old.read_bytes().startswith(b"SQLite") and b"failed enrolment" not in old.read_bytes()
+    assert (list(old.parent.iterdir()), old.stat().st_mode & 0o777) == ([old], 0o640)
+    assert gallery.scans() == before
+    for scan, record, color in zip(before, records, colors, strict=True):
+        assert gallery.face(scan.id).to_record().tobytes() == record.tobytes()
+        assert np.array_equal(gallery.face(scan.id).color, color)
+    assert gallery.update() and not gallery.is_outdated
+
+
+def test_stale_features_are_made_once(old, faces, monkeypatch):
+    gallery = Gallery(old, MODEL)
+    gallery.matcher()
+    monkeypatch.setattr(gallery.describer, "describe", lambda *_, **__: pytest.fail("described again"))
+    gallery.rename("ada", "Ada")
+    assert gallery.matcher().enrolled.names == ["Ada", "ben", "cleo"]
+
+
+def test_a_damaged_gallery_of_format_1_is_left_alone(old):
+    old.write_bytes(damaged := old.read_bytes().replace(b"cleo\0", b"theo\0"))
+    with pytest.raises(InputError, match="damaged"):
+        Gallery(old).remove("ada")
+    assert old.read_bytes() == damaged
+
+
+def test_a_model_of_format_1_names_its_own_people(faces):
     model = Model.load(MODEL)
     matcher = Matcher(model.scoring, model.classes)
     assert {

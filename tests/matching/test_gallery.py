@@ -1,15 +1,15 @@
 import shutil
-import stat
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
-import h5py
 import numpy as np
 import pytest
 
 import lbp3d
 from lbp3d import Gallery, InputError, NoFaceError
 from lbp3d.geometry.vectors import unit
+from lbp3d.matching import guard, snapshot
 
 
 def outcomes(enrolments):
@@ -59,29 +59,99 @@ def test_the_same_scan_is_stored_once(gallery, fronts, loose):
     assert gallery.path.read_bytes() == before
 
 
-def test_a_changed_file_replaces_its_scan_but_not_another_persons(gallery, fronts, loose):
+def test_captures_that_share_a_file_name_are_all_kept(gallery, samples, loose):
     gallery.enroll("eva", loose)
-    shutil.copy(fronts["finn"], loose)
-    assert outcomes(gallery.enroll("eva", loose)) == ["updated"]
-    shutil.copy(fronts["gia"], loose)
-    assert outcomes(gallery.enroll("gia", loose)) == ["added"]
-    assert [gallery.identify(fronts[name]).identity for name in ("eva", "finn", "gia")] == [
-        None,
-        "eva",
-        "gia",
+    shutil.copy(samples / "probes/eva/1.png", loose)
+    assert outcomes(gallery.enroll("eva", loose)) == ["added"]
+    assert [scan.file for scan in gallery.scans("eva")] == ["capture.png"] * 2
+
+
+def test_replacing_keeps_only_the_given_scans_and_only_if_all_are_saved(gallery, samples, tmp_path):
+    first, second = (samples / f"probes/ada/{number}.png" for number in (1, 2))
+    gallery.enroll("ada", first)
+    with pytest.raises(InputError, match=r"missing\.png"):
+        gallery.enroll("ada", [first, tmp_path / "missing.png"], replace=True)
+    assert [scan.file for scan in gallery.scans("ada")] == ["front.png", "1.png"]
+    assert outcomes(gallery.enroll("ada", [first, second], replace=True)) == ["unchanged", "added"]
+    assert [scan.file for scan in gallery.scans("ada")] == ["1.png", "2.png"]
+    assert len(gallery.scans()) == 5
+
+
+def test_an_answer_says_which_scan_matched_and_how_the_face_was_seen(gallery, samples):
+    probe = samples / "probes/ben/1.png"
+    gallery.remove("ada")
+    (added,) = gallery.enroll("ben", probe)
+    answer = gallery.identify(probe)
+    assert (answer.identity, answer.reason, answer.scan_id) == ("ben", None, added.scan_id)
+    assert answer.face == lbp3d.normalize(probe).summary
+    listed = gallery.scans("ben")[-1]
+    assert (listed.id, listed.yaw, listed.quality) == (added.scan_id, answer.face.yaw, answer.face.quality)
+    assert abs(datetime.now(UTC) - datetime.fromisoformat(listed.date)) < timedelta(hours=1)
+    assert gallery.identify(samples / "strangers/ivy/1.png").reason == "no match"
+
+
+def test_one_scan_can_be_removed_and_its_id_is_never_used_again(gallery, samples):
+    probe = samples / "probes/ben/1.png"
+    (added,) = gallery.enroll("ben", probe)
+    gallery.remove(scans=[added.scan_id])
+    with pytest.raises(InputError, match=f"no scan {added.scan_id}"):
+        gallery.remove("ada", scans=[added.scan_id])
+    assert gallery.enroll("ben", probe)[0].scan_id > added.scan_id
+    gallery.remove(scans=[gallery.scans("ada")[0].id])
+    assert (gallery.names, "ada" in gallery, len(gallery)) == (["ben", "cleo", "dev"], False, 3)
+
+
+def test_fields_follow_their_person(gallery):
+    gallery.set_fields("ada", {"staff": "17", "consent": "2024-05-01"})
+    gallery.set_fields("ben", {"staff": "18"})
+    gallery.rename("ada", "ben", merge=True)
+    assert gallery.fields("ben") == {"staff": "18", "consent": "2024-05-01"}
+    gallery.set_fields("ben", {"consent": None})
+    assert gallery.people()[:2] == [
+        {"name": "ben", "scans": 2, "fields": {"staff": "18"}},
+        {"name": "cleo", "scans": 1},
     ]
+    for unusable in ({"staff": 18}, {"": "x"}, {"note": "x" * 1001}, dict.fromkeys(map(str, range(40)), "x")):
+        with pytest.raises(InputError, match="field"):
+            gallery.set_fields("ben", unusable)
 
 
-def test_scans_that_move_up_for_a_new_one_are_all_kept(gallery, fronts, loose):
-    files = [loose.with_name(f"{number}.png") for number in range(3)]
-    for file, name in zip(files, ["eva", "finn"], strict=False):
-        shutil.copy(fronts[name], file)
-    gallery.enroll("x", files[:2])
-    for file, name in zip(files, ["gia", "eva", "finn"], strict=True):
-        shutil.copy(fronts[name], file)
-    assert outcomes(gallery.enroll("x", files)) == ["updated", "unchanged", "unchanged"]
-    assert gallery.scan_counts["x"] == 3
-    assert outcomes(gallery.enroll("x", files)) == ["unchanged"] * 3
+def test_people_move_between_galleries_with_all_that_is_theirs(gallery, model, faces, tmp_path):
+    colored = Gallery(tmp_path / "colour.db", model, color=True)
+    colored.enroll_many(list(faces.items())[4:] + [("Ada L.", lbp3d.fuse_frames([faces["ada"]] * 2))])
+    colored.set_fields("eva", {"staff": "5"})
+    colored.export(tmp_path / "two.db", "eva", "Ada L.")
+    with pytest.raises(InputError, match="already exists"):
+        colored.export(tmp_path / "two.db")
+    refused, added = gallery.import_from(tmp_path / "two.db")
+    assert "'ada'" in str(refused) and added.outcome == "added"
+    assert gallery.scans("eva")[0][1:] == colored.scans("eva")[0][1:]
+    assert gallery.fields("eva") == {"staff": "5"}
+    assert np.array_equal(gallery.face(added.scan_id).color, faces["eva"].color)
+    assert "color" in Gallery(gallery.path, model, color=True).matcher().enrolled.features
+    assert outcomes(gallery.import_from(tmp_path / "two.db", force=True)) == ["added", "unchanged"]
+
+
+def test_the_matcher_is_made_again_only_after_a_change(gallery, faces):
+    matcher = gallery.matcher()
+    gallery.enroll("ada", faces["ada"])
+    assert gallery.matcher() is matcher
+    Gallery(gallery.path).rename("ada", "Ada")
+    assert "Ada" in gallery.matcher().enrolled.names
+
+
+def test_a_large_gallery_reads_on_demand_and_answers_alike(gallery, model, faces, monkeypatch):
+    expected = gallery.identify(faces["ben"])
+    monkeypatch.setattr(snapshot, "_SCANS_HELD_WHOLE", 2)
+    monkeypatch.setattr(guard, "_SCANS_BESIDE_A_SNAPSHOT", 2)
+    large = Gallery(gallery.path, model)
+    with pytest.raises(InputError, match="'ben'"):
+        large.enroll("new", lbp3d.fuse_frames([faces["ben"]] * 2))
+    assert not isinstance(large.matcher().enrolled.features["geometry"], np.ndarray)
+    assert large.identify(faces["ben"]) == expected
+    unread = Gallery(gallery.path, model).matcher()
+    gallery.remove("cleo")
+    assert unread.identify(large.describer.features(faces["ben"])).identity == "ben"
 
 
 def test_a_folder_and_a_glob_stand_for_their_scans(gallery, samples):
@@ -105,20 +175,6 @@ def test_a_clip_is_one_face(gallery, samples):
     assert gallery.identify(frames[:2]).identity == "eva"
 
 
-def test_removal_takes_the_bytes_out(gallery, faces):
-    gallery.rename("ben", "Benedikta")
-    with h5py.File(gallery.path) as file:
-        rows = [column[1].tobytes().rstrip(b"\0") for column in file["scans"].values()]
-    rows = list(filter(None, rows))
-    assert all(row in gallery.path.read_bytes() for row in rows)
-    leftover = shutil.copy(gallery.path, gallery.path.with_name(".staff.0123abcd.partial.h5"))
-    gallery.remove("Benedikta")
-    assert not any(row in gallery.path.read_bytes() for row in rows)
-    assert not leftover.exists()
-    assert gallery.identify(faces["ben"]).identity is None
-    assert stat.S_IMODE(gallery.path.stat().st_mode) == 0o600
-
-
 def test_an_emptied_gallery_can_be_filled_again(gallery, faces):
     gallery.remove(*gallery.names)
     assert len(gallery) == 0
@@ -138,7 +194,9 @@ def test_edits_refuse_missing_and_taken_names(gallery):
     assert gallery.scan_counts == {"ben": 2, "cleo": 1, "dev": 1}
 
 
-@pytest.mark.parametrize("name", ["<b>x</b>", "../a/b", ".", "=1+1", "José 李", "a\nb", "é" * 127])
+@pytest.mark.parametrize(
+    "name", ["<b>x</b>", "../a/b", ".", "=1+1", "José 李", "a\nb", "é" * 127, "17", "Jos\udce9"]
+)
 def test_names_stay_text(gallery, faces, name):
     gallery.enroll(name, faces["eva"])
     assert name in Gallery(gallery.path)
@@ -147,11 +205,12 @@ def test_names_stay_text(gallery, faces, name):
 
 def test_accents_match_however_they_are_composed(gallery):
     gallery.rename("ada", "Jose\u0301")
+    assert "Jose\u0301" in gallery and "Jos\u00e9" in gallery and "" not in gallery and 7 not in gallery
     gallery.remove("Jos\u00e9")
     assert gallery.names == ["ben", "cleo", "dev"]
 
 
-@pytest.mark.parametrize("name", ["", " ", "a\0", "é" * 128, 7])
+@pytest.mark.parametrize("name", ["", " ", "\ud800", "a\0", "é" * 128, 7])
 def test_unusable_names_are_refused(gallery, faces, name):
     with pytest.raises(InputError, match="name"):
         gallery.enroll(name, faces["eva"])
@@ -170,8 +229,7 @@ def test_another_model_embeds_the_saved_faces_again(gallery, model, faces, tmp_p
 
 
 def test_colour_is_kept_only_on_request_and_can_be_added_later(gallery, model, faces):
-    with h5py.File(gallery.path) as file:
-        assert "color" not in file["scans"]
+    assert not any(scan.color for scan in gallery.scans())
     colored = Gallery(gallery.path, model, color=True)
     assert colored.identify(faces["ada"]) == gallery.identify(faces["ada"])
     assert outcomes(colored.enroll_many((name, faces[name]) for name in gallery)) == ["updated"] * 4
@@ -182,6 +240,10 @@ def test_colour_is_kept_only_on_request_and_can_be_added_later(gallery, model, f
     assert colored.identify(faces["ada"]).score != gallery.identify(faces["ada"]).score
     assert colored.identify(replace(faces["ada"], color=None)) == gallery.identify(faces["ada"])
     assert colored.identify(faces["eva"]).identity == "eva"
+    darker = replace(faces["ada"], color=faces["ada"].color // 2)
+    with pytest.raises(InputError, match="--replace"):
+        colored.enroll("ada", darker)
+    assert outcomes(colored.enroll("ada", darker, replace=True)) == ["updated"]
 
 
 def test_adding_a_person_does_not_copy_the_file(gallery, faces):
@@ -195,7 +257,8 @@ def test_verify_is_symmetric(model, fronts, samples):
     probe = samples / "probes/ada/1.png"
     assert lbp3d.verify(fronts["ada"], probe, model) == lbp3d.verify(probe, fronts["ada"], model)
     assert lbp3d.verify(fronts["ada"], probe, model)
-    assert not lbp3d.verify(fronts["ben"], probe, model)
+    different = lbp3d.verify(fronts["ben"], probe, model)
+    assert not different and different.reason == "no match"
 
 
 def test_another_colour_embedder_describes_the_saved_colour_again(tmp_path, model, faces):
