@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import h5py
 import numpy as np
@@ -25,7 +25,7 @@ _ALWAYS_ALLOWED_BYTES = 64 << 20
 # Any other filter would have HDF5 look for a plug-in, which is code.
 _BUILT_IN_FILTERS = {h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_FLETCHER32}
 _BUILT_IN_FILTERS |= {h5py.h5z.FILTER_LZF}
-_READ_ERRORS = (OSError, KeyError, ValueError, TypeError, RuntimeError, IndexError, AttributeError)
+_READ_ERRORS = (OSError, LookupError, ValueError, TypeError, RuntimeError, OverflowError, AttributeError)
 
 
 def damaged(path: PathLike, kind: str, cause: str) -> InputError:
@@ -49,11 +49,23 @@ def is_hdf5(path: PathLike) -> bool:
         return file.read(len(SIGNATURE)) == SIGNATURE
 
 
+class SavedFile(h5py.File):
+    """An HDF5 file that is read through `stream`.
+
+    Given a path, HDF5 would take a lock, which some network disks lack, and would refuse a file that
+    this process has open with other settings. Files are replaced and never changed, so no lock is needed.
+    """
+
+    def __init__(self, stream: BinaryIO) -> None:
+        super().__init__(stream, "r")
+        self.stream = stream
+
+
 def kind_of(path: PathLike) -> str | None:
     """Which of "store", "gallery" and "model" a file is; None if it is not lbp3d's."""
     if not is_hdf5(path):
         return None
-    with naming_damage(path, "HDF5 file"), h5py.File(path, "r", locking=False) as file:
+    with Path(path).open("rb") as stream, naming_damage(path, "HDF5 file"), SavedFile(stream) as file:
         return _kind(file)
 
 
@@ -63,7 +75,7 @@ def _kind(file: h5py.File) -> str | None:
 
 
 @contextmanager
-def open_checked(path: PathLike, kind: str, version: int) -> Iterator[h5py.File]:
+def open_checked(path: PathLike, kind: str, version: int) -> Iterator[SavedFile]:
     """Open a `kind` of file of at most `version` for reading, once it is known to be safe to read.
 
     A missing dataset or a failed read inside the block is reported as damage, so keep other work outside.
@@ -74,8 +86,7 @@ def open_checked(path: PathLike, kind: str, version: int) -> Iterator[h5py.File]
     foreign = InputError(f"{path}: not an lbp3d {kind}; check the path")
     if not is_hdf5(path):
         raise foreign
-    # Files are replaced and never changed, so HDF5's locks, which some network disks lack, add nothing.
-    with naming_damage(path, kind), h5py.File(path, "r", locking=False) as file:
+    with Path(path).open("rb") as stream, naming_damage(path, kind), SavedFile(stream) as file:
         found = _kind(file)
         if found is None:
             raise foreign

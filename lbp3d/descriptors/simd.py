@@ -180,7 +180,7 @@ def vector_function(function: Callable[..., None]) -> Any:
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> Any:
         def wrapped(kind: Any, code: Any) -> Any:
-            if isinstance(kind, types.BaseNamedTuple):
+            if hasattr(kind, "instance_class"):
                 fields = (wrapped(field, builder.extract_value(code, i)) for i, field in enumerate(kind))
                 return kind.instance_class(*fields)
             return (

@@ -75,8 +75,8 @@ class Store:
             )
             self.first_views = np.flatnonzero(np.diff(self.scans, prepend=-1))
             self._check_tables()
-            # Mapped through HDF5's own handle: by now the path may lead to a newer file.
-            self._bytes: mmap.mmap | None = mmap.mmap(file.id.get_vfd_handle(), 0, access=mmap.ACCESS_READ)
+            # Mapped through the open file: by now the path may lead to a newer file.
+            self._bytes: mmap.mmap | None = mmap.mmap(file.stream.fileno(), 0, access=mmap.ACCESS_READ)
             self._arrays = {
                 name: self._map(name, file[name], *row)
                 for name, row in row_types(self.recipe).items()

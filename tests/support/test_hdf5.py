@@ -23,6 +23,14 @@ def test_round_trip(path):
     assert hdf5.kind_of(path) == "model"
 
 
+@pytest.mark.parametrize("options", [{"mode": "r"}, {"mode": "r+"}, {"mode": "r", "locking": False}])
+def test_a_file_that_h5py_has_open_is_not_damaged(path, options):
+    with h5py.File(path, **options) as theirs:
+        assert read(path).sum() == 499_500
+        assert hdf5.kind_of(path) == "model"
+        assert theirs["numbers"][7] == 7
+
+
 def test_a_failed_block_leaves_the_old_file_and_no_other(path):
     with pytest.raises(ZeroDivisionError), hdf5.create(path, "model", 1) as file:
         file["numbers"] = 1 / 0
