@@ -1,4 +1,4 @@
-"""The simulator's speed, and its time-of-flight scans beside real ones.
+"""The simulator's time-of-flight scans beside real ones.
 
 python benchmarks/simulation.py [--data FOLDER]
 
@@ -6,23 +6,17 @@ FOLDER holds face-model/ict-light.npz, kinect-near and kinect-far. Only their ga
 """
 
 import argparse
-import itertools
-import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
-from timing import best_time, print_table
+from timing import print_table
 
-from lbp3d._support.parallel import cores
 from lbp3d.face.normalize import normalize
 from lbp3d.face.template import mean_depth
 from lbp3d.readers import read_scan, scan_files
 from lbp3d.recipe import Recipe
 from lbp3d.synthetic import FaceModel, Settings, Simulator
-from lbp3d.synthetic.batch import Simulation
-from lbp3d.synthetic.settings import SENSORS
 
 RECIPE = Recipe(size=64, mm_per_pixel=2.5, centre_y=5)
 STATISTICS = (
@@ -33,29 +27,6 @@ STATISTICS = (
     "Left unlike right, RMS mm",
     "Measured share of the image, %",
 )
-
-
-def scan_time(model, settings, people=10):
-    simulator, fresh = Simulator(model, settings), itertools.count()
-
-    def scans():
-        for person in itertools.islice(fresh, people):
-            for index in range(8):
-                simulator.scan(person, index)
-
-    return f"{best_time(scans, repeats=2, cpu=True) / (8 * people) * 1e3:.1f}"
-
-
-def store_rate(model_path, jobs, people=300):
-    simulation = Simulation(model_path, Settings())
-    with tempfile.TemporaryDirectory() as folder:
-        simulation.to_store(Path(folder, "warm.h5"), 10, Recipe())
-        start, busy = time.perf_counter(), time.process_time()
-        faces = simulation.to_store(Path(folder, "store.h5"), people, Recipe(), jobs=jobs)
-        return (
-            f"{faces / (time.perf_counter() - start):.0f}",
-            f"{(time.process_time() - busy) / faces * 1e3:.1f}",
-        )
 
 
 def statistics(face):
@@ -106,16 +77,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[2] / "shared" / "data")
     data = parser.parse_args().data
-    model_path = data / "face-model" / "ict-light.npz"
-    model = FaceModel.load(model_path)
-    cases = {"Crop, the default mix": (Settings(), 40)}
-    cases |= {f"Crop, {name}": (Settings(sensors=(name,)), 10) for name in SENSORS}
-    cases["640×480 frame with clutter"] = Settings(frame=(640, 480), clutter=4), 3
-    print_table(["Scan", "ms on one core"], ([name, scan_time(model, *case)] for name, case in cases.items()))
-    print_table(
-        ["Threads", "Training faces a second into a store", "Processor ms a face"],
-        ([jobs, *store_rate(model_path, jobs)] for jobs in sorted({1, min(2, cores())})),
-    )
+    model = FaceModel.load(data / "face-model" / "ict-light.npz")
     for name in ("kinect-near", "kinect-far"):
         compare(model, data / name / "gallery")
 
