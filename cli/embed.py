@@ -9,8 +9,8 @@ from lbp3d._support.files import refuse_to_overwrite
 from lbp3d.cli import output
 from lbp3d.cli.inputs import shots_in
 from lbp3d.cli.options import PATH, jobs_option, overwrite_option
+from lbp3d.cli.progress import scan_progress
 from lbp3d.cli.recognition import describer_options
-from lbp3d.errors import InputError
 from lbp3d.matching.embedding import embed
 
 
@@ -26,13 +26,7 @@ def command(
     """Save each stream's features of the scans, and their paths. A folder stands for the scans in it."""
     refuse_to_overwrite(target, overwrite)
     shots = shots_in(paths, False)
-    with output.progress_bar(len(shots), "Embedding") as advance:
-
-        def on_scan(error: InputError | None) -> None:
-            if error:
-                output.failure(error)
-            advance(1)
-
+    with scan_progress(len(shots), "Embedding") as on_scan:
         embeddings = embed(shots, **options, jobs=jobs, on_scan=on_scan)
     embeddings.save(target)
     saved = output.count(len(shots) - len(embeddings.failures), "scan")

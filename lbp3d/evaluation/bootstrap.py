@@ -17,9 +17,9 @@ class Bootstrap:
         self._counts = np.random.default_rng(0).multinomial(len(people), chances, DRAWS).astype(float)
 
     def rates(self, hits: np.ndarray, among: np.ndarray) -> np.ndarray:
-        """In each draw, the share of the probes marked `among` that are `hits`."""
+        """In each draw, the share of the probes marked `among` that are `hits`, which may be fractions."""
         with np.errstate(invalid="ignore"):
-            return self._total(hits & among) / self._total(among)
+            return self._total(hits * among) / self._total(among)
 
     def curves(self, scores: np.ndarray, truth: np.ndarray) -> list[ErrorCurve]:
         thresholds = corners(split_scores(scores, truth)[0])

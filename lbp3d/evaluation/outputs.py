@@ -10,7 +10,7 @@ import numpy as np
 
 from lbp3d._support.files import refuse_to_overwrite, replacing
 from lbp3d.errors import InputError
-from lbp3d.evaluation import plots, report
+from lbp3d.evaluation import report
 from lbp3d.evaluation.described import Scans
 from lbp3d.evaluation.metrics import ranks
 from lbp3d.evaluation.trial import FUSED, Trial
@@ -25,6 +25,18 @@ def check_folder(folder: Path, names: Iterable[str], overwrite: bool) -> None:
         refuse_to_overwrite(folder / name, overwrite)
 
 
+def result_folders(folder: Path | None, models: Sequence[Path], overwrite: bool) -> Sequence[Path | None]:
+    """Check and return where each model's files will go. Several models get a subfolder each."""
+    if folder is None:
+        return [None] * max(len(models), 1)
+    several = [folder / f"{number}-{model.stem}" for number, model in enumerate(models, 1)]
+    places = several if len(several) > 1 else [folder]
+    check_folder(folder, (), overwrite)
+    for place in places:
+        check_folder(place, FILES, overwrite)
+    return places
+
+
 def as_text(text: object) -> str:
     """A cell that no spreadsheet will run as a formula."""
     cell = str(text)
@@ -33,7 +45,7 @@ def as_text(text: object) -> str:
 
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
     with (
-        replacing(path) as scratch,
+        replacing(path, private=True) as scratch,
         scratch.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
     ):
         # Quoted, so that a spreadsheet which splits at semicolons cannot find a formula inside a name.
@@ -41,19 +53,19 @@ def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
 
 
 def write_json(path: Path, record: dict[str, Any]) -> None:
-    with replacing(path) as scratch:
+    with replacing(path, private=True) as scratch:
         scratch.write_text(json.dumps(record, indent=1) + "\n")
 
 
 def write_outputs(folder: Path, trial: Trial, summary: dict[str, Any], by: str, scans: Scans) -> None:
-
+    """Write `FILES`. Only the plot holds no name or face, so the others are private."""
     write_json(folder / "summary.json", summary)
     write_csv(folder / "scores.csv", _score_rows(trial))
     write_csv(folder / "probes.csv", _probe_rows(trial))
-    cmc_png = plots.encoded(report.cmc_of(trial), "png")
+    cmc_png = report.cmc_png_of(trial)
     with replacing(folder / "cmc.png") as scratch:
         scratch.write_bytes(cmc_png)
-    with replacing(folder / "report.html", private=True) as scratch:  # It shows people's faces.
+    with replacing(folder / "report.html", private=True) as scratch:
         scratch.write_text(report.render(trial, summary, by, scans, cmc_png), "utf-8", "backslashreplace")
 
 
@@ -68,12 +80,12 @@ def _score_rows(trial: Trial) -> Iterator[list[object]]:
 
 
 def _probe_rows(trial: Trial) -> Iterator[list[object]]:
-    yield ["probe", "person", "rank", "best", "score", "named", "error"]
+    yield ["probe", "person", "rank", "best", "score", "named", "error", "member"]
     fused = trial.scores[FUSED]
     for row, (probe, rank) in enumerate(zip(trial.probes, ranks(fused, trial.truth), strict=True)):
-        labels = as_text(probe.path), as_text(probe.person)
+        labels, member = (as_text(probe.path), as_text(probe.person)), int(trial.truth[row] >= 0)
         if trial.failed[row]:
-            yield [*labels, "", "", "", "", as_text(trial.failures[probe.path])]
+            yield [*labels, "", "", "", "", as_text(trial.failures.get(probe.path, "no score")), member]
             continue
         best, named = np.nanargmax(fused[row]), trial.named[row]
         yield [
@@ -83,4 +95,5 @@ def _probe_rows(trial: Trial) -> Iterator[list[object]]:
             round(float(fused[row, best]), 6),
             as_text(trial.people[named]) if named >= 0 else "",
             "",
+            member,
         ]

@@ -1,24 +1,29 @@
-"""Figures, drawn with no display. Only this module imports matplotlib."""
+"""Figures, drawn with no display. Only this module imports matplotlib, and only when it draws."""
+
+from __future__ import annotations
 
 import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import NormalDist
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from lbp3d._support.files import replacing
 from lbp3d.evaluation.metrics import ErrorCurve
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _DET_TICKS = [0.001, 0.01, 0.05, 0.2, 0.5, 0.8]
 _deviate = np.vectorize(NormalDist().inv_cdf)
 
 
 def _axes(title: str, **labels: Any) -> tuple[Figure, Axes]:
+    from matplotlib.figure import Figure
+
     # Fixed margins, since fitting them to the labels would draw the figure twice.
     figure = Figure(figsize=(5.2, 4))
     axes = figure.add_axes((0.19, 0.12, 0.78, 0.8))
@@ -34,14 +39,22 @@ def _style(name: str) -> dict[str, Any]:
     return {"label": name, "linewidth": 1.3} | bold
 
 
-def cmc_figure(curves: Mapping[str, np.ndarray], title: str = "Identification (CMC)") -> Figure:
-    figure, axes = _axes(title=title, xlabel="Rank", ylabel="Probes identified")
+def _rates_figure(curves: Mapping[str, Any], title: str, **labels: str) -> tuple[Figure, Axes]:
+    """Rates against 1, 2, 3 and so on."""
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+    figure, axes = _axes(title, **labels)
     for name, curve in curves.items():
         axes.plot(np.arange(1, len(curve) + 1), curve, marker=".", **_style(name))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_ylim(max(axes.get_ylim()[0], -0.005), min(axes.get_ylim()[1], 1.005))
     axes.legend(loc="lower right")
+    return figure, axes
+
+
+def cmc_figure(curves: Mapping[str, np.ndarray], title: str = "Identification (CMC)") -> Figure:
+    figure, axes = _rates_figure(curves, title, xlabel="Rank", ylabel="Probes identified")
+    axes.set_ylim(max(axes.get_ylim()[0], -0.005), min(axes.get_ylim()[1], 1.005))
     return figure
 
 
@@ -81,13 +94,7 @@ def distribution_figure(
 
 
 def epochs_figure(curves: Mapping[str, Sequence[float]], title: str) -> Figure:
-    figure, axes = _axes(title=title, xlabel="Epoch", ylabel="Rank-1")
-    for name, curve in curves.items():
-        axes.plot(np.arange(1, len(curve) + 1), curve, marker=".", **_style(name))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(loc="lower right")
-    return figure
+    return _rates_figure(curves, title, xlabel="Epoch", ylabel="Rank-1")[0]
 
 
 def encoded(figure: Figure, kind: str) -> bytes:

@@ -2,22 +2,20 @@
 
 import base64
 import io
-from functools import partial
+import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, StrictUndefined
-from matplotlib.figure import Figure
-from PIL import Image
 
 from lbp3d import __version__
 from lbp3d._support.failures import attempt
 from lbp3d._support.parallel import ordered_map
+from lbp3d.datasets import Entry
 from lbp3d.evaluation import plots
 from lbp3d.evaluation.described import Scans
 from lbp3d.evaluation.metrics import cmc, error_curve, ranks, split_scores
-from lbp3d.evaluation.summary import headline, tables
+from lbp3d.evaluation.summary import fusion_note, headline, tables
 from lbp3d.evaluation.trial import FUSED, Trial
 from lbp3d.face.stages import lit
 from lbp3d.face.surface import FaceImage
@@ -29,32 +27,32 @@ _PICTURE = Recipe(112, 1.6)
 _MOST_ERRORS, _MOST_FAILURES = 12, 200
 
 
-def cmc_of(trial: Trial) -> Figure:
+def cmc_png_of(trial: Trial) -> bytes:
     members, length = trial.truth >= 0, min(CMC_LENGTH, len(trial.people))
-    return plots.cmc_figure(
-        {name: cmc(ranks(scores, trial.truth)[members], length) for name, scores in trial.scores.items()}
-    )
+    curves = {name: cmc(ranks(scores, trial.truth)[members], length) for name, scores in trial.scores.items()}
+    return plots.encoded(plots.cmc_figure(curves), "png")
 
 
 def render(trial: Trial, summary: dict[str, Any], by: str, scans: Scans, cmc_png: bytes) -> str:
+    from jinja2 import Environment, StrictUndefined
+
     curves = {name: error_curve(*split_scores(scores, trial.truth)) for name, scores in trial.scores.items()}
     figures = {
         "DET curves": plots.det_figure(curves),
         "Score distributions": plots.distribution_figure(
-            *split_scores(trial.scores[FUSED], trial.truth), trial.threshold
+            *split_scores(trial.scores[FUSED], trial.truth),
+            trial.decisions.threshold if trial.decisions else None,
         ),
     }
-    enrolled = {
-        entry.person: entry.path for entry in reversed(trial.gallery) if entry.path not in trial.failures
-    }
+    enrolled = {entry.person: entry for entry in reversed(trial.gallery) if entry.path not in trial.failures}
 
-    def picture(path: Path) -> str | None:
-        image = attempt(partial(scans.image, recipe=_PICTURE), path)
+    def picture(entry: Entry) -> str | None:
+        image = attempt(lambda _path: scans.image(entry, _PICTURE), entry.path)
         return _address(_png(image.depth), "png") if isinstance(image, FaceImage) else None
 
     errors = worst_errors(trial)[:_MOST_ERRORS]
     people = {person for error in errors for person in (error["rival"], error["probe"].person)}
-    shown = {error["probe"].path for error in errors} | {enrolled[name] for name in people & enrolled.keys()}
+    shown = {error["probe"] for error in errors} | {enrolled[name] for name in people & enrolled.keys()}
     pictures = dict(zip(shown, ordered_map(picture, shown, jobs=scans.jobs), strict=True))
     drawings = {name: _address(plots.encoded(figure, "svg"), "svg+xml") for name, figure in figures.items()}
     template = Environment(autoescape=True, undefined=StrictUndefined).from_string(
@@ -65,6 +63,8 @@ def render(trial: Trial, summary: dict[str, Any], by: str, scans: Scans, cmc_png
         protocol=summary.get("protocol"),
         headline=headline(summary),
         tables=tables(summary, by),
+        fusion_note=fusion_note(summary),
+        provenance=json.dumps(summary["provenance"], indent=1, ensure_ascii=False),
         figures={"CMC curves": _address(cmc_png, "png"), **drawings},
         errors=errors,
         picture=pictures.get,
@@ -103,5 +103,7 @@ def _address(data: bytes, kind: str) -> str:
 
 
 def _png(depth: np.ndarray) -> bytes:
+    from PIL import Image
+
     Image.fromarray(lit(depth, _PICTURE)).convert("L").save(buffer := io.BytesIO(), "PNG")
     return buffer.getvalue()

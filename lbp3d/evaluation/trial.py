@@ -1,23 +1,40 @@
 """Every probe against a gallery, scored and decided as `identify` would."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lbp3d.datasets import Entry
 from lbp3d.errors import InputError
-from lbp3d.evaluation.described import Described, Scans
+from lbp3d.evaluation.described import Scans
+from lbp3d.evaluation.matchers import FaceMatcher, find_matchers, match_faces, sum_of_z_scores
+from lbp3d.evaluation.provenance import provenance_of
 from lbp3d.limits import MAX_EVALUATED_PAIRS
-from lbp3d.model.model import Model
-from lbp3d.scoring.features import Enrolled, take
+from lbp3d.scoring.features import Enrolled, Features, concatenate, take
 from lbp3d.scoring.matcher import Matcher
 from lbp3d.scoring.parameters import DEFAULT_FALSE_MATCH_RATE
 
 FUSED = "fused"
 _HELD_OUT_FOLDS = 10
+
+
+class Decisions(NamedTuple):
+    """The answers of `identify`.
+
+    Attributes:
+        named: for each probe the column that it was named as, or -1.
+        as_stranger: for each probe, 1 if it was given a name by a gallery that lacked its person, 0 if it
+            was not, and NaN if that was not tried.
+    """
+
+    named: np.ndarray
+    as_stranger: np.ndarray
+    threshold: float
+    false_match_rate: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,24 +44,25 @@ class Trial:
     Attributes:
         people: the columns, with those whose every gallery scan failed.
         scores: (probes, people) for the fusion and then each stream; NaN where a scan failed.
-        named: for each probe the column that it was named as, or -1.
-        as_stranger: for each probe, 1 if it was given a name by a gallery that lacked its person, 0 if it
-            was not, and NaN if that was not tried.
+        decisions: None with a matcher of faces, since it has no calibrated threshold.
+        gallery: the gallery's scans, unless it was already enrolled.
     """
 
     people: list[str]
     probes: Sequence[Entry]
     scores: dict[str, np.ndarray]
-    named: np.ndarray
-    as_stranger: np.ndarray
-    threshold: float
-    false_match_rate: float
+    decisions: Decisions | None
     gallery: Sequence[Entry] = ()
     failures: dict[Path, InputError] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def truth(self) -> np.ndarray:
         return columns_of((probe.person for probe in self.probes), self.people)
+
+    @cached_property
+    def named(self) -> np.ndarray:
+        return self.decisions.named if self.decisions else np.full(len(self.probes), -1)
 
     @cached_property
     def failed(self) -> np.ndarray:
@@ -62,19 +80,63 @@ def run_trial(
     probes: Sequence[Entry],
     scans: Scans,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
+    *,
+    matchers: Sequence[str | FaceMatcher] = (),
 ) -> Trial:
-    """Enrol the gallery, unless that is done, and identify the probes. Nothing is written."""
-    persons = [probe.person for probe in probes]
+    """Enrol the gallery, unless that is done, and identify the probes. Nothing is written.
+
+    Every gallery scan with a face is enrolled, including those that `Gallery.enroll` would refuse.
+    `matchers` take the place of the model, or are fused with it if `scans.streams` names any of its streams.
+    """
     entries = () if isinstance(gallery, Enrolled) else gallery
     people = list(gallery.names) if isinstance(gallery, Enrolled) else sorted({e.person for e in entries})
-    _check(persons, people)
-    enrolled, failures = (gallery, {}) if isinstance(gallery, Enrolled) else _enroll(entries, scans)
-    seen = scans.describe(probes)
-    if not len(seen.rows):
-        raise InputError(f"none of the {len(probes):,} probes could be used; see the reasons above")
+    _check([probe.person for probe in probes], people)
+    scans.check([*entries, *probes])
+    found = find_matchers(matchers)
+    if not found:
+        trial = _model_trial(gallery, probes, people, scans, false_match_rate)
+    elif isinstance(gallery, Enrolled) or scans.are_images:
+        raise InputError(
+            "a matcher compares faces, so give scans or stores, with no --aligned or gallery file"
+        )
+    else:
+        trial = _matcher_trial(gallery, probes, people, scans, found)
+    describer = scans.describer if scans.streams or not found else None
+    return replace(trial, gallery=entries, provenance=provenance_of(describer, list(found), entries, probes))
+
+
+def _matcher_trial(
+    gallery: Sequence[Entry],
+    probes: Sequence[Entry],
+    people: list[str],
+    scans: Scans,
+    matchers: dict[str, FaceMatcher],
+) -> Trial:
+    if taken := matchers.keys() & {FUSED, *scans.streams}:
+        raise InputError(f"{taken.pop()}: a matcher cannot have the name of another row; rename it")
+    scores, failures = match_faces(matchers, gallery, probes, people, scans)
+    parts = list(scores.values())
+    if scans.streams:
+        quiet = replace(scans, on_scan=lambda error: None)  # Each scan has been reported once.
+        of_model = _model_trial(gallery, probes, people, quiet, DEFAULT_FALSE_MATCH_RATE).scores
+        parts.append(of_model.pop(FUSED))
+        scores |= of_model
+    return Trial(people, probes, {FUSED: sum_of_z_scores(parts)} | scores, None, failures=failures)
+
+
+def _model_trial(
+    gallery: Sequence[Entry] | Enrolled,
+    probes: Sequence[Entry],
+    people: list[str],
+    scans: Scans,
+    false_match_rate: float,
+) -> Trial:
+    enrolled, failures = (gallery, {}) if isinstance(gallery, Enrolled) else _enroll(gallery, scans)
+    seen = scans.process(scans.features, probes, "probes")
+    features = concatenate(seen.results)
 
     matcher = Matcher(scans.describer.model.scoring, enrolled)
-    found, columns = matcher.scores(seen.features), columns_of(enrolled.names, people)
+    found, columns = matcher.scores(features), columns_of(enrolled.names, people)
     scores = {}
     for name, values in ({FUSED: found.fused} | found.streams).items():
         scores[name] = np.full((len(probes), len(people)), np.nan, np.float32)
@@ -82,35 +144,22 @@ def run_trial(
     named = np.full(len(probes), -1)
     named[seen.rows] = np.append(columns, -1)[matcher.decide(found, false_match_rate)]
 
+    persons = [probe.person for probe in probes]
     as_stranger = np.full(len(probes), np.nan)
     if (is_stranger := columns_of(persons, people) < 0).any():
         tried = seen.rows[is_stranger[seen.rows]]
         as_stranger[tried] = named[tried] >= 0
     else:
         own = columns_of(persons, enrolled.names)[seen.rows]
-        as_stranger[seen.rows] = _named_when_held_out(
-            scans.describer.model, enrolled, seen, own, false_match_rate
-        )
-    threshold = matcher.threshold(false_match_rate)
-    return Trial(
-        people,
-        probes,
-        scores,
-        named,
-        as_stranger,
-        threshold,
-        false_match_rate,
-        entries,
-        failures | seen.failures,
-    )
+        as_stranger[seen.rows] = _named_when_held_out(matcher, features, own, false_match_rate)
+    decisions = Decisions(named, as_stranger, matcher.threshold(false_match_rate), false_match_rate)
+    return Trial(people, probes, scores, decisions, failures=failures | seen.failures)
 
 
 def _enroll(entries: Sequence[Entry], scans: Scans) -> tuple[Enrolled, dict[Path, InputError]]:
-    features, rows, failures = scans.describe(entries)
-    if not len(rows):
-        raise InputError(f"none of the {len(entries):,} gallery scans could be used; see the reasons above")
+    features, rows, failures = scans.process(scans.features, entries, "gallery scans")
     names, labels = np.unique([entries[row].person for row in rows], return_inverse=True)
-    return Enrolled(names.tolist(), labels, features), failures
+    return Enrolled(names.tolist(), labels, concatenate(features)), failures
 
 
 def _check(probes: Sequence[str], people: Sequence[str]) -> None:
@@ -125,18 +174,18 @@ def _check(probes: Sequence[str], people: Sequence[str]) -> None:
 
 
 def _named_when_held_out(
-    model: Model, enrolled: Enrolled, probes: Described, own: np.ndarray, false_match_rate: float
+    whole: Matcher, probes: Features, own: np.ndarray, false_match_rate: float
 ) -> np.ndarray:
     """Make strangers by taking a tenth of the people at a time out of the gallery.
 
     They are scored anew, since scores and threshold both depend on who is enrolled.
     """
-    named = np.full(len(own), np.nan)
+    enrolled, named = whole.enrolled, np.full(len(own), np.nan)
     for fold in range(_HELD_OUT_FOLDS):
         kept, tried = enrolled.labels % _HELD_OUT_FOLDS != fold, (own >= 0) & (own % _HELD_OUT_FOLDS == fold)
         if kept.any() and tried.any():
             others, labels = np.unique(enrolled.labels[kept], return_inverse=True)
             names = [enrolled.names[label] for label in others]
-            matcher = Matcher(model.scoring, Enrolled(names, labels, take(enrolled.features, kept)))
-            named[tried] = matcher.decide(matcher.scores(take(probes.features, tried)), false_match_rate) >= 0
+            matcher = Matcher(whole.scoring, Enrolled(names, labels, take(enrolled.features, kept)))
+            named[tried] = matcher.decide(matcher.scores(take(probes, tried)), false_match_rate) >= 0
     return named

@@ -46,7 +46,7 @@ class Appearance:
         marks, inner_face = _marks()
         radius = radius[COARSE]
         surface = np.where(np.isnan(radius), np.nan, smooth(radius, 1.0)[0])
-        normals = _normals(surface)
+        normals = normals_of(cylinder.to_points(surface.repeat(2, axis=0).repeat(2, axis=1))[COARSE])
         facing = normals @ viewpoint.astype(np.float32)
         self._visible = (facing > _LEAST_FACING) & np.isfinite(radius)
         self.judged = self._visible & inner_face
@@ -97,8 +97,8 @@ def softened(details: np.ndarray) -> np.ndarray:
     return np.nan_to_num(np.tanh(details / np.float32(2 * usual + 1e-4)))
 
 
-def _normals(surface: np.ndarray) -> np.ndarray:
-    points = cylinder.to_points(surface.repeat(2, axis=0).repeat(2, axis=1))[COARSE]
+def normals_of(points: np.ndarray) -> np.ndarray:
+    """The outward unit normals of a grid of the cylinder's points."""
     normals = np.cross(*np.gradient(points, axis=(0, 1)))
     return normals / np.linalg.norm(normals, axis=2, keepdims=True)
 

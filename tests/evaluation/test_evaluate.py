@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import dataset_writers
@@ -78,7 +79,7 @@ def test_each_layout_and_protocol_from_files_to_rates(tmp_path, layout):
 
 
 def test_it_agrees_with_identify(data, tmp_path):
-    gallery, sides = tmp_path / "gallery.h5", ["--probes", data / "probes", "--probes", data / "strangers"]
+    gallery, sides = tmp_path / "gallery.db", ["--probes", data / "probes", "--probes", data / "strangers"]
     run("enroll", data / "gallery", "-g", gallery)
     lines = run("identify", data / "probes", data / "strangers", "-g", gallery, "--json").stdout.splitlines()
     answers = {answer["scan"]: answer for answer in map(json.loads, lines)}
@@ -121,6 +122,46 @@ def test_held_out_members_fare_as_real_strangers_do(data):
 
 def test_color_is_one_more_stream(data):
     assert evaluated(data, "--color")["streams"].keys() - evaluated(data)["streams"].keys() == {"color"}
+
+
+def test_chosen_streams_are_all_that_is_fused(data):
+    whole, part = evaluated(data), evaluated(data, "--streams", "geometry")
+    assert list(part["streams"]) == ["geometry"] != list(whole["streams"])
+    assert part["eer"] == pytest.approx(part["streams"]["geometry"]["eer"], abs=0.02)
+
+
+def test_every_row_has_its_interval_and_the_fusion_says_what_it_holds(data):
+    found = evaluated(data, "--by", "person")
+    for row in (found, *found["streams"].values(), *found["by"].values()):
+        low, high = row["intervals"]["rank1"]
+        assert low <= row["rank1"] <= high
+    assert "fused, with geometry" in run("evaluate", data).stdout
+
+
+def test_stores_give_the_rates_of_their_scans(data, tmp_path):
+    stores = {part: tmp_path / f"{part}.h5" for part in ("gallery", "probes")}
+    for part, store in stores.items():
+        assert run("extract", data / part, "-o", store, "--rotate").exit_code == 0
+    sides = ["-g", stores["gallery"], "--probes", stores["probes"]]
+    stored = evaluated(*sides, "-o", tmp_path / "out")
+    scanned = evaluated("-g", data / "gallery", "--probes", data / "probes")
+    assert (stored["probes"], stored["rank1"]) == (12, scanned["rank1"])
+    assert stored["provenance"]["data"]["probes_digest"] == scanned["provenance"]["data"]["probes_digest"]
+    shutil.rmtree(data)
+    assert evaluated(stores["probes"], "--protocol", "first", "--matcher", "icp")["probes"] == 8
+    assert "have no colour" in run("evaluate", *sides, "--color").stderr
+
+
+def test_each_model_is_evaluated_and_recorded(data, tmp_path, model):
+    stream, network = next(iter(model.networks.items()))
+    models = {"whole": model, "small": replace(model, networks={stream: network})}
+    for name, each in models.items():
+        each.save(tmp_path / f"{name}.h5")
+    words = ["-m", tmp_path / "whole.h5", "-m", tmp_path / "small.h5", "-o", tmp_path / "out", "--json"]
+    made = [json.loads(line)["provenance"] for line in run("evaluate", data, *words).stdout.splitlines()]
+    assert [each["model"]["fingerprint"] for each in made] == [each.fingerprint for each in models.values()]
+    assert (made[0]["version"], made[0]["recipe"]["size"]) == (lbp3d.__version__, model.recipe.size)
+    assert sorted(folder.name for folder in (tmp_path / "out").iterdir()) == ["1-whole", "2-small"]
 
 
 def test_aligned_images(tmp_path):
@@ -172,6 +213,7 @@ def test_the_files_keep_names_as_text(samples, tmp_path):
     lines += [f"{samples}/probes/ada/1.png,{formula},probes", f"{samples}/probes/ben/1.png,{markup},probes"]
     (tmp_path / "list.csv").write_text("\n".join(["path,person,set", *lines, f"gone.png,{markup},probes"]))
     found = evaluated(tmp_path / "list.csv", "-o", out, "--by", "person", status=1)
+    assert {file.name for file in out.iterdir() if file.stat().st_mode & 0o077} <= {"cmc.png"}
     assert json.loads((out / "summary.json").read_text()) == found
     scores = rows(out / "scores.csv")
     assert {row["candidate"] for row in scores} == {markup, f"'{formula}"}
@@ -213,6 +255,12 @@ def test_the_report_draws_in_a_browser(data, tmp_path):
         (". --by pose", 1, "no probe has the tag 'pose'"),
         (". -m camera.json", 1, "camera.json"),
         (". -o camera.json", 1, "is a file"),
+        (". --streams 3dlbp,nose", 1, "no 'nose' in this evaluation; choose from"),
+        (". --streams color", 1, "add --color"),
+        (". --matcher pca", 1, "no such matcher"),
+        (". --matcher icp --matcher icp", 1, "same name"),
+        (". --matcher icp --aligned", 1, "compares faces"),
+        (". --matcher icp -m model.h5", 2, "name the model's --streams"),
     ],
 )
 def test_mistakes_get_one_line(data, monkeypatch, arguments, status, cause):
