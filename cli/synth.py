@@ -15,7 +15,7 @@ from lbp3d.cli.options import (
     scheduler_option,
 )
 from lbp3d.errors import InputError
-from lbp3d.recipe import RECIPES
+from lbp3d.recipe import load_recipe
 from lbp3d.synthetic.batch import Simulation
 from lbp3d.synthetic.settings import Settings
 
@@ -121,7 +121,7 @@ def command(
             "advance": advance,
         }
         if to_store:
-            recipe = RECIPES[recipe_name]
+            recipe = load_recipe(recipe_name)
             added = simulation.to_store(path, people, recipe, faces=not no_faces, notify=output.note, **how)
         else:
             added = simulation.to_folder(path, people, **how)

@@ -16,5 +16,6 @@ from .readers import read_scan as read_scan
 from .recipe import Recipe as Recipe
 from .scan import Scan as Scan
 from .store.reader import Store as Store
+from .streams import register_descriptor as register_descriptor
 
 __version__: str

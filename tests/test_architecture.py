@@ -67,9 +67,9 @@ def layer_of(module):
 
 
 @cache
-def loads_keras(module):
+def needs_an_extra(module):
     imported = [found.imported for found in IMPORTS if found.importer == module and not found.in_function]
-    return is_within(module, *KERAS) or any(map(loads_keras, imported))
+    return is_within(module, *KERAS, "fastapi") or any(map(needs_an_extra, imported))
 
 
 def test_each_part_uses_only_those_below_it():
@@ -85,8 +85,8 @@ def test_no_modules_import_each_other_in_a_cycle():
     assert "lbp3d.errors" in graph.get_ready()
 
 
-def test_our_modules_are_imported_at_the_top_unless_they_load_keras():
-    assert [found for found in OWN_IMPORTS if found.in_function and not loads_keras(found.imported)] == []
+def test_our_modules_are_imported_at_the_top_unless_they_need_an_extra():
+    assert [found for found in OWN_IMPORTS if found.in_function and not needs_an_extra(found.imported)] == []
 
 
 @pytest.mark.parametrize(

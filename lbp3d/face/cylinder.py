@@ -5,8 +5,6 @@ Unlike a frontal depth image it keeps the sides of the face, which are all that 
 
 import numpy as np
 
-from lbp3d._support.jit import fast_kernel
-
 SHAPE = ROWS, COLUMNS = 136, 160
 AXIS_Z = -105.0
 TOP = 96.0
@@ -27,16 +25,8 @@ def to_points(radius: np.ndarray) -> np.ndarray:
 
 def to_cells(points: np.ndarray) -> np.ndarray:
     """Turn (N, 3) points into column, row and minus the radius, which draws the outermost on top."""
-    return _to_cells(np.ascontiguousarray(points, np.float32))
-
-
-@fast_kernel
-def _to_cells(points: np.ndarray) -> np.ndarray:
-    cells = np.full(points.shape, np.nan, np.float32)
-    for index in range(len(points)):
-        x, y, z = points[index, 0], points[index, 1], points[index, 2] - np.float32(AXIS_Z)
-        if z > 0 and abs(y) < 125 and abs(x) < 160:
-            cells[index, 0] = np.arctan(x / z) / CELL_ANGLE + (COLUMNS - 1) / 2
-            cells[index, 1] = (TOP - y) / CELL_HEIGHT
-            cells[index, 2] = -np.sqrt(x * x + z * z)
-    return cells
+    x, y, z = np.asarray(points, np.float32).T
+    z = np.where((z > AXIS_Z) & (np.abs(y) < 125) & (np.abs(x) < 160), z - AXIS_Z, np.nan)
+    columns = np.arctan(x / z) / float(CELL_ANGLE) + (COLUMNS - 1) / 2
+    rows = np.where(np.isnan(z), z, (TOP - y) / CELL_HEIGHT)
+    return np.stack([columns, rows, -np.sqrt(x * x + z * z)], axis=1)

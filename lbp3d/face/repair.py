@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbp3d._support.jit import fast_kernel
 from lbp3d.face import cylinder
 from lbp3d.face.fit import Fit
 from lbp3d.face.template import template
@@ -77,42 +76,28 @@ def _facet_detail() -> np.ndarray:
     return np.clip(np.nan_to_num(face.radius - template_radius(face.points)), -0.4, 0.4)
 
 
-@fast_kernel
 def _lift(
-    window: np.ndarray,
-    left: int,
-    top: int,
-    stride: int,
-    intrinsics: Intrinsics,
-    pose: np.ndarray,
+    window: np.ndarray, left: int, top: int, stride: int, intrinsics: Intrinsics, pose: np.ndarray
 ) -> np.ndarray:
     """Each pixel's place in the face's frame."""
     fx, fy, cx, cy = intrinsics
-    points = np.empty((window.size, 3), np.float32)
-    for row in range(window.shape[0]):
-        for column in range(window.shape[1]):
-            index, distance = row * window.shape[1] + column, window[row, column]
-            u, v = left + column * stride, top + row * stride
-            x, y = (u - cx) * distance / fx - pose[0, 3], (cy - v) * distance / fy - pose[1, 3]
-            z = -distance - pose[2, 3]
-            for axis in range(3):
-                points[index, axis] = x * pose[0, axis] + y * pose[1, axis] + z * pose[2, axis]
-    return points
+    rows, columns = (stride * np.arange(length) for length in window.shape)
+    right, up = (left + columns - cx) / fx, (cy - top - rows[:, None]) / fy
+    origin = pose[:3, 3] @ pose[:3, :3]
+    axes = [
+        window * (right * x + (up * y - z)) - origin[axis] for axis, (x, y, z) in enumerate(pose[:3, :3].T)
+    ]
+    return np.stack(axes, axis=-1, dtype=np.float32).reshape(-1, 3)
 
 
-@fast_kernel
 def _join(window: np.ndarray, jump: float) -> np.ndarray:
     """Two triangles for each square of pixels, but none across a jump in depth."""
-    height, width = window.shape
-    triangles, count = np.empty((2 * window.size, 3), np.int32), 0
-    for row in range(height - 1):
-        for column in range(width - 1):
-            b, c = window[row, column + 1], window[row + 1, column]
-            for half in range(2):
-                a = window[row + half, column + half]
-                if abs(a - b) < jump and abs(a - c) < jump and abs(b - c) < jump:
-                    triangles[count, 0] = (row + half) * width + column + half
-                    triangles[count, 1] = row * width + column + 1
-                    triangles[count, 2] = (row + 1) * width + column
-                    count += 1
-    return triangles[:count]
+    width = window.shape[1]
+    pixels = np.arange(window.size, dtype=np.int32).reshape(window.shape)[:-1, :-1]
+    b, c = window[:-1, 1:], window[1:, :-1]
+    low, high = np.minimum(b, c), np.maximum(b, c)
+    halves = []
+    for a, corner in ((window[:-1, :-1], 0), (window[1:, 1:], width + 1)):
+        first = pixels[np.maximum(a, high) - np.minimum(a, low) < jump]
+        halves.append(np.stack([first + corner, first + 1, first + width], axis=1))
+    return np.concatenate(halves)

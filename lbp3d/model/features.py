@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -11,16 +11,22 @@ from lbp3d import color
 from lbp3d._support.parallel import ordered_map
 from lbp3d.face.surface import Face, FaceImage
 from lbp3d.geometry.vectors import unit
-from lbp3d.model import geometry
-from lbp3d.scoring.conditions import CONDITIONS, Conditions
-from lbp3d.scoring.features import COLOR, COLOR_KIND, COLOR_QUALITY, GEOMETRY, Features, concatenate
-
-if TYPE_CHECKING:
-    from lbp3d.model.model import Model
-
+from lbp3d.model.geometry import conditions_of, fit_shape
+from lbp3d.model.masks import above_mask, wears_mask
+from lbp3d.model.networks import Networks
+from lbp3d.scoring.features import (
+    COLOR,
+    COLOR_KIND,
+    COLOR_QUALITY,
+    CONDITIONS,
+    DETAIL,
+    GEOMETRY,
+    Features,
+    concatenate,
+)
 
 # Raise this whenever a face's features change for the same model. A test of golden features holds it.
-FEATURE_VERSION = 2
+FEATURE_VERSION = 3
 
 _BATCH = 32
 
@@ -31,7 +37,7 @@ def code_fingerprint() -> str:
 
 
 def describe(
-    model: "Model", faces: Sequence["Face | FaceImage"], *, color: bool = False, embedder: Any = None
+    model: Networks, faces: Sequence[Face | FaceImage], *, color: bool = False, embedder: Any = None
 ) -> Features:
     """The features of one or more faces: the model's networks, geometry and, on request, colour.
 
@@ -42,7 +48,7 @@ def describe(
     return concatenate([_describe_batch(model, batch, color, embedder) for batch in batches])
 
 
-def describe_records(model: "Model", records: np.ndarray, jobs: int | None = None) -> Features:
+def describe_records(model: Networks, records: np.ndarray, jobs: int | None = None) -> Features:
     """`describe`, for any number of faces as they are saved."""
 
     def of_batch(start: int) -> Features:
@@ -51,15 +57,14 @@ def describe_records(model: "Model", records: np.ndarray, jobs: int | None = Non
     return concatenate(list(ordered_map(of_batch, range(0, len(records), _BATCH), jobs=jobs)))
 
 
-def describe_color(model: "Model", faces: Sequence["Face"], embedder: Any = None) -> Features:
+def describe_color(model: Networks, faces: Sequence[Face], embedder: Any = None) -> Features:
     """Colour by `embedder`, else by the model's colour network, else by the built-in features."""
-
     if embedder is None and COLOR in model.networks:
         images = [face.render(model.recipe) for face in faces]
         black = np.zeros((model.recipe.size, model.recipe.size, 3), np.uint8)
         rows = _embed(model, [i._replace(color=black) if i.color is None else i for i in images])[COLOR]
     else:
-        rows = np.stack([color.describe(face, embedder) for face in faces]).astype(np.float32)
+        rows = np.stack([color.features_of(face, embedder) for face in faces]).astype(np.float32)
     return {
         COLOR: rows,
         COLOR_QUALITY: np.array([[color.quality(face)] for face in faces], np.float32),
@@ -67,29 +72,34 @@ def describe_color(model: "Model", faces: Sequence["Face"], embedder: Any = None
     }
 
 
-def color_kind(model: "Model", embedder: Any) -> int:
+def color_kind(model: Networks, embedder: Any) -> int:
     """A number for what makes the colour features. Those of two kinds cannot be compared."""
     own = model.fingerprint if COLOR in model.networks else "built-in"
     return crc32((own if embedder is None else embedder.fingerprint).encode())
 
 
-def _describe_batch(model: "Model", faces: Sequence[Any], color: bool, embedder: Any) -> Features:
-
+def _describe_batch(model: Networks, faces: Sequence[Any], color: bool, embedder: Any) -> Features:
     if isinstance(faces[0], FaceImage):
         return _embed(model, faces)
+    bare, geometries = zip(*map(_bare_skin, faces), strict=True)
     features = {}
     if model.networks.keys() - {COLOR}:
-        features = _embed(model, [replace(face, color=None).render(model.recipe) for face in faces])
-    features[GEOMETRY] = np.stack([geometry.describe(face) for face in faces])
-    features[CONDITIONS] = np.array([_conditions(face) for face in faces], np.float32)
+        features = _embed(model, [replace(face, color=None).render(model.recipe) for face in bare])
+    features |= concatenate(geometries)
     return features | describe_color(model, faces, embedder) if color else features
 
 
-def _conditions(face: Face) -> Conditions:
-    return Conditions(float(np.degrees(np.arccos(np.clip(face.viewpoint[2], -1, 1)))))
+def _bare_skin(face: Face) -> tuple[Face, Features]:
+    """The face without any mask, and its one row of the geometry stream."""
+    shape = fit_shape(face)
+    if masked := wears_mask(shape):
+        face = above_mask(face)
+        shape = fit_shape(face)
+    rows = {GEOMETRY: shape.gaussian, DETAIL: shape.detail, CONDITIONS: conditions_of(face, shape, masked)}
+    return face, {name: np.array([row], np.float32) for name, row in rows.items()}
 
 
-def _embed(model: "Model", images: Sequence["FaceImage"]) -> Features:
+def _embed(model: Networks, images: Sequence[FaceImage]) -> Features:
     """Average each image's embedding with its mirror image's, which cancels what depends on the side seen."""
 
     def with_mirrors(planes: Sequence[Any]) -> Any:

@@ -1,8 +1,7 @@
 """A trained model: one HDF5 file with a network for each stream, their recipe, fusion and classes."""
 
-import hashlib
+import json
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -12,31 +11,21 @@ import numpy as np
 
 from lbp3d._support import hdf5
 from lbp3d._support.files import PathLike
-from lbp3d._support.network import Network
-from lbp3d._support.parallel import ordered_map
 from lbp3d.errors import InputError
 from lbp3d.face.surface import FACE_RECORD, FaceImage
-from lbp3d.geometry.vectors import unit
 from lbp3d.limits import MAX_MODEL_IMAGE_SIDE
 from lbp3d.model.features import code_fingerprint, describe_records
+from lbp3d.model.networks import Networks
 from lbp3d.recipe import Recipe
-from lbp3d.scoring.features import Enrolled, concatenate
+from lbp3d.scoring.features import Enrolled
 from lbp3d.scoring.parameters import Scoring
-from lbp3d.streams import STREAMS, network_input
+from lbp3d.streams import is_stream_name
 
-KIND, VERSION = "model", 1
+KIND, VERSION = "model", 2
 BUNDLED = Path(__file__).parents[1] / "data" / "model.h5"
-
-# Pixels in one call of a network: few enough that its activations stay in cache.
-_PIXELS_AT_ONCE = 16 * 64 * 64
 
 # Arrays by name, in groups that may nest.
 Tree = dict[str, Any]
-
-
-def takes_raw_input(architecture: str) -> bool:
-    """The papers' networks take planes as intensities; ours takes them decoded."""
-    return architecture != "compact"
 
 
 class Classifier(NamedTuple):
@@ -52,39 +41,20 @@ class Classifier(NamedTuple):
 
 
 @dataclass(eq=False)
-class Model:
+class Model(Networks):
     """Everything that recognition needs. Change one with `dataclasses.replace`.
 
     Attributes:
-        networks: each stream's network, as ONNX bytes. Fine-tuning reads its weights from the same bytes.
+        scoring: how features become scores and decisions.
         classes: the people it was trained on, enrolled; None for a model that only embeds.
         classifiers: each stream's softmax layer over `classes.names`.
-        source: what messages call it.
+        training: the options that it was trained with, the seed among them, as JSON values.
     """
 
-    recipe: Recipe
-    architecture: str
-    networks: dict[str, bytes] = field(repr=False)
     scoring: Scoring = field(default_factory=Scoring, repr=False)
     classes: Enrolled | None = field(default=None, repr=False)
     classifiers: dict[str, Classifier] = field(default_factory=dict, repr=False)
-    source: str = "model"
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Equal for two models exactly when they give the same features."""
-        digest = hashlib.sha256(f"{self.architecture} {self.recipe.to_json()}".encode())
-        for stream in sorted(self.networks):
-            digest.update(stream.encode())
-            digest.update(self.networks[stream])
-        return digest.hexdigest()[:32]
-
-    def embed(self, images: FaceImage, jobs: int | None = None) -> dict[str, np.ndarray]:
-        """Unit float32 features (N, D) of stacked images, for each stream that the images allow.
-
-        Many images are spread over `jobs` threads; by default one for each core.
-        """
-        return {stream: unit(outputs) for stream, outputs in self._outputs(images, jobs).items()}
+    training: dict[str, Any] = field(default_factory=dict, repr=False, kw_only=True)
 
     def class_scores(self, images: FaceImage, jobs: int | None = None) -> dict[str, np.ndarray]:
         """Each stream's softmax scores (N, people) of stacked images, in the order of `classes.names`."""
@@ -92,31 +62,6 @@ class Model:
             raise InputError(f"{self.source}: has no classes of its own; fine-tune it on a store first")
         outputs = self._outputs(images, jobs)
         return {stream: self.classifiers[stream].probabilities(outputs[stream]) for stream in outputs}
-
-    @cached_property
-    def _running(self) -> dict[str, Network]:
-        return {stream: Network(exported, self.source) for stream, exported in self.networks.items()}
-
-    def _outputs(self, images: FaceImage, jobs: int | None) -> dict[str, np.ndarray]:
-
-        raw = takes_raw_input(self.architecture)
-        count = max(1, _PIXELS_AT_ONCE // self.recipe.size**2)
-        parts = [
-            images.take(slice(start, start + count)) for start in range(0, max(len(images.depth), 1), count)
-        ]
-        running = {
-            stream: run
-            for stream, run in self._running.items()
-            if stream != "color" or images.color is not None
-        }
-
-        def outputs_of(part: FaceImage) -> dict[str, np.ndarray]:
-            return {
-                stream: run(network_input(stream, part, self.recipe, raw=raw))
-                for stream, run in running.items()
-            }
-
-        return concatenate(list(ordered_map(outputs_of, parts, jobs=jobs if len(parts) > 1 else 1)))
 
     @classmethod
     def load(cls, path: PathLike | None = None) -> "Model":
@@ -135,6 +80,7 @@ class Model:
                 {stream: data.tobytes() for stream, data in arrays["networks"].items()},
                 Scoring.from_arrays(arrays["scoring"]),
                 source=str(path),
+                training=json.loads(hdf5.get_text(file, "training")) if "training" in file.attrs else {},
             )
             if classes := arrays.get("classes"):
                 names = hdf5.read_texts(classes["names"])
@@ -167,13 +113,13 @@ class Model:
                 arrays["classes"]["faces"] = self.classes.faces
         with hdf5.create(path, KIND, VERSION, private=self.classes is not None) as file:
             hdf5.set_texts(file, recipe=self.recipe.to_json(), architecture=self.architecture)
-            hdf5.set_texts(file, described_by=code_fingerprint())
+            hdf5.set_texts(file, described_by=code_fingerprint(), training=json.dumps(self.training))
             file.attrs["crc32"] = _checksum(arrays)
             _write(file, arrays)
 
     def _is_consistent(self) -> bool:
 
-        if not (self.networks.keys() <= set(STREAMS) and 0 < self.recipe.size <= MAX_MODEL_IMAGE_SIDE):
+        if not (all(map(is_stream_name, self.networks)) and 0 < self.recipe.size <= MAX_MODEL_IMAGE_SIDE):
             return False
         if self.classes is None:
             return True

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lbp3d.errors import InputError
+from lbp3d.scoring.conditions import color_weights
 from lbp3d.scoring.features import (
     COLOR,
     GEOMETRY,
     Features,
     color_kind_of,
-    color_quality_of,
     streams_of,
     take,
 )
@@ -82,7 +82,7 @@ def _people(labels: np.ndarray) -> np.ndarray:
 
 def _fit_color(scoring: Scoring, features: Features, labels: np.ndarray) -> Scoring:
     """Calibrate on the good pictures, if there are enough."""
-    good, kind = color_quality_of(features) > 0.5, color_kind_of(features)
+    good, kind = color_weights(features) > 0.5, color_kind_of(features)
     people = _people(labels[good])[:_TRIAL_PEOPLE]
     if not len(people):
         return scoring

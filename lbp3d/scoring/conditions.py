@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from lbp3d.scoring.features import Features
+import numpy as np
 
-CONDITIONS = "geometry.conditions"
+from lbp3d.scoring.features import COLOR, COLOR_QUALITY, CONDITIONS, Features
 
 NO_MATCH = "no match"
 AMBIGUOUS = "ambiguous"
@@ -13,17 +13,69 @@ TURNED_AWAY = "turned away"
 COVERED = "covered"
 UNUSUAL = "unusual size or shape"
 
-_TURNED_DEGREES = 50.0
+_TURNED_DEGREES = 45.0
+_FEWEST_PIXELS, _MOST_NOISE = 45, 2.5
+# Less than this share of what faces the sensor was measured.
+_LEAST_VISIBLE = 0.6
+# The simulated sites that the score was fitted on hold almost no face past these.
+_SIZE_RANGE, _MOST_ATYPICAL = (-0.2, 0.2), 150.0
 
 
 class Conditions(NamedTuple):
-    """`angle` is between the face's front and the way to the sensor, in degrees."""
+    """One row of the `CONDITIONS` feature, or all its columns.
 
-    angle: float
+    Attributes:
+        sideways, upward: the sines of the angles from the face's front to the sensor.
+        noise: of the depth before repair, in millimetres.
+        coverage: the share of the face that was measured.
+        visible: the same share, of the part that faces the sensor.
+        misfit: the median distance from the scan to the fitted template, in millimetres.
+        atypicality: how far the face is from the mean face, in squared standard deviations.
+        size: by what share it is larger than the mean face.
+        masked: 1 if it wears a mask, whose region was left out; else 0.
+        pixels: its height in the frame; 0 if that is not known.
+    """
+
+    sideways: float
+    upward: float
+    noise: float
+    coverage: float
+    visible: float
+    misfit: float
+    atypicality: float
+    size: float
+    masked: float
+    pixels: float
+
+    @property
+    def is_unusual(self) -> bool:
+        """Whether the face is outside what the score knows, so that it must not be matched."""
+        return not (_SIZE_RANGE[0] < self.size < _SIZE_RANGE[1] and self.atypicality < _MOST_ATYPICAL)
+
+    @property
+    def flaw(self) -> str | None:
+        if self.is_unusual:
+            return UNUSUAL
+        if self.masked or self.visible < _LEAST_VISIBLE:
+            return COVERED
+        if np.hypot(self.sideways, self.upward) > np.sin(np.radians(_TURNED_DEGREES)):
+            return TURNED_AWAY
+        return TOO_FAR if 0 < self.pixels < _FEWEST_PIXELS or self.noise > _MOST_NOISE else None
 
 
 def flaw_of(features: Features, row: int = 0) -> str | None:
     """What plainly keeps a scan from showing who it is, as one of the reasons above; None for a good scan."""
+    return Conditions(*features[CONDITIONS][row]).flaw if CONDITIONS in features else None
+
+
+def color_weights(features: Features) -> np.ndarray:
+    """(N,): how far each scan's colour counts. Masks look alike; aligned images are taken as good."""
+    quality = features.get(COLOR_QUALITY, np.ones((len(features[COLOR]), 1), np.float32))[:, 0]
+    return quality * (1 - Conditions(*features[CONDITIONS].T).masked) if CONDITIONS in features else quality
+
+
+def unusual_rows(features: Features) -> np.ndarray:
+    """(N,): which scans must not be matched."""
     if CONDITIONS not in features:
-        return None
-    return TURNED_AWAY if Conditions(*features[CONDITIONS][row]).angle > _TURNED_DEGREES else None
+        return np.zeros(len(next(iter(features.values()))), bool)
+    return np.array([Conditions(*row).is_unusual for row in features[CONDITIONS]])

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,8 @@ import numpy as np
 Features = dict[str, np.ndarray]
 
 GEOMETRY = "geometry"
+DETAIL = "geometry.detail"
+CONDITIONS = "geometry.conditions"
 COLOR = "color"
 COLOR_QUALITY = "color.quality"
 COLOR_KIND = "color.kind"
@@ -27,9 +30,36 @@ class Enrolled:
     features: Features
     faces: np.ndarray | None = None
 
+    @cached_property
+    def rows_by_person(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows in the order of their people, and where each person's start, with the end last."""
+        order = np.argsort(self.labels, kind="stable")
+        return order, np.searchsorted(self.labels[order], np.arange(len(self.names) + 1))
+
+    def rows_of(self, person: int) -> np.ndarray:
+        order, starts = self.rows_by_person
+        return order[starts[person] : starts[person + 1]]
+
+
+class Scores(NamedTuple):
+    """(probes, people) scores, fused and for each stream. `refused` marks probes that must not be named."""
+
+    fused: np.ndarray
+    streams: dict[str, np.ndarray]
+    refused: np.ndarray | bool = False
+
+    @staticmethod
+    def stacked(parts: Sequence["Scores"]) -> "Scores":
+        return Scores(np.concatenate([part.fused for part in parts]), concatenate([p.streams for p in parts]))
+
 
 def streams_of(features: Features) -> list[str]:
     return [name for name in features if "." not in name]
+
+
+def networks_of(features: Features) -> list[str]:
+    """The streams that networks made from depth."""
+    return [name for name in streams_of(features) if name not in (GEOMETRY, COLOR)]
 
 
 def take(features: Features, rows: Any) -> Features:
@@ -42,8 +72,3 @@ def concatenate(parts: Sequence[Features]) -> Features:
 
 def color_kind_of(features: Features) -> int:
     return int(features[COLOR_KIND].max()) if COLOR_KIND in features else 0
-
-
-def color_quality_of(features: Features) -> np.ndarray:
-    """(N,). Aligned images come with no such note, and are taken as good."""
-    return features.get(COLOR_QUALITY, np.ones((len(features[COLOR]), 1), np.float32))[:, 0]

@@ -1,24 +1,14 @@
-"""From each stream's similarities to one score a pair."""
-
-from typing import NamedTuple
+"""From each stream's similarities to one score a pair, in standard deviations above a stranger's."""
 
 import numpy as np
 
-from lbp3d.scoring.features import COLOR, Features, color_kind_of, color_quality_of, streams_of
-from lbp3d.scoring.normalization import against_gallery, reliability
+from lbp3d.scoring.conditions import color_weights
+from lbp3d.scoring.features import COLOR, Features, Scores, color_kind_of, streams_of
+from lbp3d.scoring.normalization import COLOR_TRUST, against_gallery, reliability
 from lbp3d.scoring.parameters import Scoring
 
 # Between strangers' colour and depth scores: colour is aligned by depth, and shading follows shape.
 _COLOR_CORRELATION = 0.3
-# Light changes from scan to scan as well as from place to place, so colour's calibration counts for less.
-_COLOR_TRUST = 0.5
-
-
-class Scores(NamedTuple):
-    """(probes, people) scores, in standard deviations above a stranger's."""
-
-    fused: np.ndarray
-    streams: dict[str, np.ndarray]
 
 
 def compare(scoring: Scoring, probes: Features, enrolled: Features) -> dict[str, np.ndarray]:
@@ -85,13 +75,13 @@ def _add_color(
 ) -> Scores:
     """Mix colour in by the worse quality of each pair, in a way that keeps strangers' spread at 1."""
     prior = scoring.stream(COLOR).strangers
-    seen = color_quality_of(enrolled) > 0
+    seen = color_weights(enrolled) > 0
     others, people = _others(depth.fused, labels, typical & seen)
-    weight = np.minimum(color_quality_of(probes)[:, None], color_quality_of(enrolled))
+    weight = np.minimum(color_weights(probes)[:, None], color_weights(enrolled))
     weight *= scoring.stream(COLOR).weight * reliability(people, prior)
 
     def standardised(others: np.ndarray) -> np.ndarray:
-        return np.where(seen, against_gallery(similarities, others, people, prior, _COLOR_TRUST), 0)
+        return np.where(seen, against_gallery(similarities, others, people, prior, COLOR_TRUST), 0)
 
     def mix(color: np.ndarray) -> np.ndarray:
         return (depth.fused + weight * color) / np.sqrt(1 + weight**2 + 2 * _COLOR_CORRELATION * weight)

@@ -1,4 +1,8 @@
-"""The log likelihood ratio of two faces, from the Gaussians that each gives over identity."""
+"""The log likelihood ratio of two faces, from the Gaussian that each gives over the template's identity.
+
+A Gaussian is a packed lower triangle: the rows of its precision, then its information vector, and last its
+own log evidence. Each precision has the prior, the identity matrix, in it.
+"""
 
 import numpy as np
 
@@ -6,28 +10,37 @@ from lbp3d._support.jit import fast_kernel
 from lbp3d.geometry.linear import cholesky
 
 IDENTITY_MODES = 63
+_PRIOR = np.diag([*[1] * IDENTITY_MODES, 0]).astype(np.float32)[np.tril_indices(IDENTITY_MODES + 1)]
 
 
-def compare(probe: np.ndarray, enrolled: np.ndarray) -> np.ndarray:
-    """The log likelihood ratio of one description against each of (K, D) others."""
-    return _compare(np.ascontiguousarray(probe, np.float32), np.ascontiguousarray(enrolled, np.float32))
+def log_ratios(probe: np.ndarray, enrolled: np.ndarray) -> np.ndarray:
+    """How much likelier one Gaussian and each of (K, D) others are to show one person than two."""
+    return _log_evidence(enrolled + (probe - _PRIOR)) - probe[-1] - enrolled[:, -1]
+
+
+def combined(gaussians: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """What (K, D) scans of one person say together, each counted by its weight."""
+    total = (_PRIOR + weights @ (gaussians - _PRIOR)).astype(np.float32)
+    total[-1] = _log_evidence(total[None])[0]
+    return total
+
+
+def _log_evidence(gaussians: np.ndarray) -> np.ndarray:
+    evidence, square = np.empty(len(gaussians), np.float32), np.empty((IDENTITY_MODES + 1,) * 2, np.float32)
+    _integrate(np.ascontiguousarray(gaussians, np.float32), square, evidence)
+    return evidence
 
 
 @fast_kernel
-def _compare(probe: np.ndarray, enrolled: np.ndarray) -> np.ndarray:
-    size = IDENTITY_MODES
-    scores, joint = np.empty(len(enrolled), np.float32), np.empty((size + 1, size + 1), np.float32)
-    for index in range(len(enrolled)):
-        other = enrolled[index]
+def _integrate(gaussians: np.ndarray, square: np.ndarray, evidence: np.ndarray) -> None:
+    size = len(square) - 1
+    for index in range(len(gaussians)):
         for row in range(size + 1):
-            start = row * (row + 1) // 2
-            first, second, target = probe[start:], other[start:], joint[row]
+            source, target = gaussians[index, row * (row + 1) // 2 :], square[row]
             for column in range(row + 1):
-                target[column] = first[column] + second[column]
-            target[row] -= 1  # Each has the prior in it, which must count once.
-        cholesky(joint, size)
-        evidence = 0.0
+                target[column] = source[column]
+        cholesky(square, size)
+        total = 0.0
         for row in range(size):
-            evidence += joint[size, row] ** 2 / 2 - np.log(joint[row, row])
-        scores[index] = evidence - probe[-1] - other[-1]
-    return scores
+            total += square[size, row] ** 2 / 2 - np.log(square[row, row])
+        evidence[index] = total

@@ -155,10 +155,10 @@ def _estimate(
 
 
 def _diagonalize(between: np.ndarray, within: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `scipy.linalg.eigh(between, within)`, which takes longer to import than a small fit does to run."""
+    from scipy.linalg import eigh
+
     try:
-        whitening = np.linalg.inv(np.linalg.cholesky(within))
+        variances, basis = eigh(between, within)
     except np.linalg.LinAlgError as error:
         raise InputError("features: too few scans for so many dimensions; raise the prior") from error
-    variances, vectors = np.linalg.eigh(whitening @ between @ whitening.T)
-    return whitening.T @ vectors, variances.clip(0)
+    return basis, variances.clip(0)

@@ -8,6 +8,8 @@ import numpy as np
 # about as much as strangers differ, so the calibrated level is worth one person; their spread shifts less.
 _PRIOR_PEOPLE_FOR_LEVEL = 1.0
 _PRIOR_PEOPLE_FOR_SPREAD = 20.0
+# Light changes from scan to scan as well as from place to place, so colour's calibration counts for less.
+COLOR_TRUST = 0.5
 _FREEDOM_FOR_HALF_WEIGHT = 3
 _SCORES_BEYOND_WARP = 40
 _TINY = 1e-6
@@ -61,5 +63,7 @@ def against_gallery(
 
 
 def _student_to_normal(t: np.ndarray, freedom: float) -> np.ndarray:
-    """The normal deviate that is as unlikely as Student's t (after Wallace; SciPy is slow to load)."""
-    return np.sign(t) * np.sqrt(freedom * np.log1p(t * t / freedom)) * (8 * freedom + 1) / (8 * freedom + 3)
+    """The normal deviate that is as unlikely as Student's t."""
+    from scipy.special import ndtri, stdtr
+
+    return -np.sign(t) * ndtri(np.maximum(stdtr(freedom, -np.abs(t.astype(float))), 1e-300))

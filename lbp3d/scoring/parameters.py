@@ -1,7 +1,7 @@
 """What a model knows about scores: how to compare each stream, its weight, and how high strangers reach."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from statistics import NormalDist
 from typing import Any
 
@@ -9,14 +9,17 @@ import numpy as np
 
 from lbp3d.errors import InputError
 from lbp3d.scoring.features import COLOR, GEOMETRY
-from lbp3d.scoring.geometry import compare
+from lbp3d.scoring.geometry import log_ratios
 from lbp3d.scoring.joint_bayesian import JointBayesian
 from lbp3d.scoring.normalization import warped
+from lbp3d.scoring.ratio import LikelihoodRatio
 
 DEFAULT_FALSE_MATCH_RATE = 0.01
 # Against geometry's 1. On a simulated gallery, networks that knew no other people helped from 0.25 to 0.5.
 _NEW_NETWORKS_WEIGHT = 0.25
 _SAVED = ("weight", "strangers", "warp")
+_RATIO = "likelihood ratio"
+_CONFIRMS = "witness"  # The key that model files have for it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,7 @@ class StreamScoring:
 
     weight: float = 1.0
     strangers: tuple[float, float] | None = None
-    joint: Any = None
+    joint: JointBayesian | None = None
     warp: np.ndarray | None = None
 
 
@@ -44,16 +47,19 @@ class Scoring:
         streams: by name. A stream that is not here is uncalibrated, with a weight of 1.
         correlation: between two depth streams' scores for strangers.
         tail: (a, b) such that strangers' fused scores exceed a + b·z as often as a normal deviate exceeds z.
-        witness: a stream that must pass the threshold by itself too, because the others cannot be trusted
-            with strangers. Empty for none.
+        confirming_stream: one that must pass the threshold by itself too, because the others cannot be
+            trusted with strangers. Empty for none.
         color_kind: which colour features the colour stream was calibrated on.
+        ratio: turns the streams into a log likelihood ratio, in place of the fusion above. None for networks
+            that it was not fitted on.
     """
 
     streams: dict[str, StreamScoring] = field(default_factory=dict)
     correlation: float = 1.0
     tail: tuple[float, float] = (0.0, 1.0)
-    witness: str = ""
+    confirming_stream: str = ""
     color_kind: int = 0
+    ratio: LikelihoodRatio | None = None
 
     def stream(self, name: str) -> StreamScoring:
         return self.streams.get(name, StreamScoring())
@@ -65,29 +71,27 @@ class Scoring:
         probes, enrolled = (np.ascontiguousarray(rows, np.float32) for rows in (probes, enrolled))
         stream = self.stream(name)
         if name == GEOMETRY:
-            scores = np.stack([compare(probe, enrolled) for probe in probes])
+            scores = np.stack([log_ratios(probe, enrolled) for probe in probes])
         else:
             scores = probes @ enrolled.T if stream.joint is None else stream.joint.scores(probes, enrolled)
         return scores if stream.warp is None else warped(scores, stream.warp)
 
-    def threshold(self, false_match_rate: float, comparisons: int = 1) -> float:
-        """The fused score that a stranger reaches at the given rate, in any of so many comparisons."""
-        if not 1e-12 <= false_match_rate < 1:
-            raise InputError(
-                f"a false-match rate of {false_match_rate} is out of range; give 1e-12 to below 1"
-            )
-        return self.tail[0] - self.tail[1] * NormalDist().inv_cdf(false_match_rate / max(comparisons, 1))
+    def standard_threshold(self, rate: float) -> float:
+        """The standardised score that a stranger reaches in this share of single comparisons."""
+        return self.tail[0] - self.tail[1] * NormalDist().inv_cdf(rate)
 
     def for_new_networks(self, streams: Iterable[str]) -> "Scoring":
         """A scoring for networks that were trained with no people held out.
 
-        Such networks take every stranger for one of their classes, so they help to rank, but a name needs the
-        geometry stream's consent. Its calibration, taken from this scoring, owes nothing to their training.
+        Such networks take every stranger for one of their classes, so they help to rank, but a name also
+        needs geometry alone to pass. Its calibration, taken from this scoring, owes them nothing.
         """
         names = list(streams)
         networks = {name: StreamScoring(_NEW_NETWORKS_WEIGHT / len(names)) for name in names}
         geometry = replace(self.stream(GEOMETRY), weight=1.0)
-        return Scoring(networks | {GEOMETRY: geometry}, self.correlation, self.tail, witness=GEOMETRY)
+        return Scoring(
+            networks | {GEOMETRY: geometry}, self.correlation, self.tail, confirming_stream=GEOMETRY
+        )
 
     def for_color(self, kind: int) -> "Scoring":
         """Without the colour stream's calibration, if that was for other features than this kind."""
@@ -101,10 +105,9 @@ class Scoring:
         arrays["color_kind"] = self.color_kind
         for name, stream in self.streams.items():
             arrays |= {f"{name}.{key}": getattr(stream, key) for key in _SAVED}
-            arrays[f"{name}.witness"] = 1 if name == self.witness else None
-            if stream.joint is not None:
-                parts = (part.name for part in fields(stream.joint))
-                arrays |= {f"{name}.joint.{part}": getattr(stream.joint, part) for part in parts}
+            arrays[f"{name}.{_CONFIRMS}"] = 1 if name == self.confirming_stream else None
+            arrays |= _flattened(stream.joint, f"{name}.joint")
+        arrays |= _flattened(self.ratio, _RATIO)
         return {key: np.asarray(value) for key, value in arrays.items() if value is not None}
 
     @classmethod
@@ -114,9 +117,14 @@ class Scoring:
             {name: _stream_from_arrays(_under(arrays, name)) for name in names},
             float(arrays["correlation"]),
             _pair(arrays["tail"]),
-            next((name for name in names if f"{name}.witness" in arrays), ""),
+            next((name for name in names if f"{name}.{_CONFIRMS}" in arrays), ""),
             int(arrays.get("color_kind", 0)),
+            LikelihoodRatio(**ratio) if (ratio := _under(arrays, _RATIO)) else None,
         )
+
+
+def _flattened(part: JointBayesian | LikelihoodRatio | None, prefix: str) -> dict[str, np.ndarray]:
+    return {} if part is None else {f"{prefix}.{key}": value for key, value in vars(part).items()}
 
 
 def _under(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:

@@ -28,9 +28,10 @@ class Index:
         return np.hstack([features[name][rows] * gain for name, gain in self._gains.items()])
 
     def nearest(self, probe: Features, count: int) -> np.ndarray:
-        """The rows most like one probe, in no order."""
+        """The rows most like the mean of a probe's rows, in no order."""
         scores = np.empty(len(self._codes), np.float32)
-        _dot(self._codes, _quantised(self._joined(probe, slice(1)) - self._centre)[0][0], scores)
+        mean = self._joined(probe, slice(None)).mean(axis=0, keepdims=True)
+        _dot(self._codes, _quantised(mean - self._centre)[0][0], scores)
         return np.argpartition(scores * self._scales, -count)[-count:]
 
 

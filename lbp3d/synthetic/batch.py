@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -12,8 +12,9 @@ import numpy as np
 
 from lbp3d._support.files import PathLike
 from lbp3d._support.parallel import ordered_map
+from lbp3d.extraction import ROTATIONS, Rotation
 from lbp3d.face.normalize import normalize
-from lbp3d.face.surface import FaceImage
+from lbp3d.face.surface import FaceImage, stack_images
 from lbp3d.recipe import Recipe
 from lbp3d.store.writer import StoreWriter
 from lbp3d.synthetic import folder
@@ -71,15 +72,21 @@ class Simulation:
         recipe: Recipe,
         *,
         faces: bool = True,
+        rotate: bool = False,
         overwrite: bool = False,
         jobs: int | None = None,
         scheduler: str | None = None,
         advance: Callable[[int], object] = _ignore,
         notify: Callable[[str], object] = _ignore,
     ) -> int:
-        """Normalise each scan from its true pose into a store. Returns the number of new scans."""
+        """Normalise each scan from its true pose into a store. Returns the number of new scans.
 
+        `rotate` adds the turned views that `extract --rotate` makes.
+        """
+        rotations = ROTATIONS if rotate else ROTATIONS[:1]
         description, added = self._description() | {"faces": faces}, 0
+        if rotate:
+            description["rotate"] = True
         with StoreWriter(
             path, recipe, settings=description, overwrite=overwrite, jobs=jobs, notify=notify
         ) as writer:
@@ -90,11 +97,14 @@ class Simulation:
                 if indices:
                     missing[person] = indices
             results = ordered_map(
-                partial(self._faces, recipe, faces), missing.items(), jobs=jobs, scheduler=scheduler
+                partial(self._faces, recipe, rotations, faces),
+                missing.items(),
+                jobs=jobs,
+                scheduler=scheduler,
             )
             for person, scans in zip(missing, results, strict=True):
                 for source, image, record in scans:
-                    writer.add(source, _name(person), image, face=record)
+                    writer.add(source, _name(person), image, face=record, rotations=rotations)
                 added += len(scans)
                 advance(len(scans))
         return added
@@ -119,13 +129,16 @@ class Simulation:
         files[folder.TRUTH] = json.dumps(truth).encode() + b"\n"  # Last: it marks the person as done.
         return files
 
-    def _faces(self, recipe: Recipe, records: bool, task: tuple[int, list[int]]) -> list[_StoredScan]:
+    def _faces(
+        self, recipe: Recipe, rotations: Sequence[Rotation], records: bool, task: tuple[int, list[int]]
+    ) -> list[_StoredScan]:
         person, indices = task
         scans: list[_StoredScan] = []
         for index in indices:
             simulated = _simulator(self).scan(person, index)
             face = normalize(simulated.scan, pose=simulated.pose)
-            scans.append((_source(person, index), face.render(recipe), face.to_record() if records else None))
+            images = stack_images([face.render(recipe, rotation) for rotation in rotations])
+            scans.append((_source(person, index), images, face.to_record() if records else None))
         return scans
 
 

@@ -42,8 +42,8 @@ class Population(NamedTuple):
 
 def draw_population(model: FaceModel, anatomy: Anatomy, seed: int) -> Population:
     rng = np.random.default_rng(seed)
-    mean = blend(model.mean, model.identity, rng.normal(0, rng.uniform(0.2, 0.9), len(model.identity)))
+    mean = blend(model.mean, model.identity, rng.normal(0, rng.uniform(0, 0.8), len(model.identity)))
     for width, height in _TRAITS:
         mean += random_field(anatomy.folded, width, rng)[:, :3] * anatomy.mirror * rng.uniform(0, height)
     youth = rng.uniform(0.2, 1) if rng.random() < _SHARE_OF_CHILDREN else 0.0
-    return Population(mean, rng.uniform(0.7, 1.1), youth)
+    return Population(mean, rng.uniform(0.75, 1.2), youth)

@@ -1,0 +1,58 @@
+"""What colour adds to the likelihood ratio, for any colour features, calibrated or not."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lbp3d.scoring.conditions import color_weights
+from lbp3d.scoring.evidence import PRIOR_PEOPLE, Evidence
+from lbp3d.scoring.features import COLOR, Features, color_kind_of
+from lbp3d.scoring.normalization import COLOR_TRUST, against_gallery, reliability
+from lbp3d.scoring.parameters import Scoring
+
+# Good colour puts a member about this many standard deviations above strangers.
+_SEPARATION = 3.5
+# But light, make-up and beards change, so in this share of pairs it is taken to say nothing. That also bounds
+# what colour can take away from a score.
+_SHARE_CHANGED = 0.6
+# The standard deviations of colour that a stranger gains for each unit of the networks' centred similarity:
+# colour is aligned by depth, and shading follows shape.
+_FROM_SHAPE = 1.0
+
+
+class ColorEvidence(NamedTuple):
+    """For each candidate: standard deviations above a stranger's colour, and what that adds to the score."""
+
+    standardized: np.ndarray
+    log_ratio: np.ndarray
+
+
+def color_evidence(
+    scoring: Scoring, probe: Features, candidates: Features, depth: Evidence
+) -> ColorEvidence | None:
+    """None unless both sides have colour features of one kind. Each pair counts by its worse picture."""
+    if COLOR not in probe or COLOR not in candidates or color_kind_of(probe) != color_kind_of(candidates):
+        return None
+    scoring = scoring.for_color(color_kind_of(probe))
+    weights = color_weights(candidates)
+    others, prior = depth.cohort & (weights > 0), scoring.stream(COLOR).strangers
+    similarities = scoring.similarity(COLOR, probe[COLOR], candidates[COLOR])[0]
+    if others.any():
+        # Some faces are like everyone's, and would attract strangers.
+        usual = scoring.similarity(COLOR, candidates[COLOR][others], candidates[COLOR])
+        usual[np.arange(len(usual)), np.flatnonzero(others)] = np.nan
+        similarities -= _excess(usual)
+    standardized = against_gallery(similarities[None], others[None], others.sum(), prior, COLOR_TRUST)[0]
+    separation = _SEPARATION * np.minimum(color_weights(probe), weights) * reliability(others.sum(), prior)
+    surprise = standardized - _FROM_SHAPE * depth.similarities[:, 1]
+    # The ratio of two unit normal densities that lie `separation` apart.
+    unchanged = separation * (surprise - separation / 2)
+    log_ratio = np.logaddexp(np.log(_SHARE_CHANGED), np.log1p(-_SHARE_CHANGED) + unchanged)
+    return ColorEvidence(np.where(weights > 0, standardized, 0), log_ratio)
+
+
+def _excess(usual: np.ndarray) -> np.ndarray:
+    """How far each column's mean lies above the mean of all, shrunk where it has few values."""
+    known = np.isfinite(usual)
+    level = usual[known].mean() if known.any() else 0.0
+    return np.nansum(usual - level, axis=0) / (known.sum(axis=0) + PRIOR_PEOPLE)

@@ -1,0 +1,99 @@
+"""Scoring people by the likelihood ratio, with each person's scans pooled."""
+
+from functools import cached_property
+
+import numpy as np
+
+from lbp3d.scoring.color_evidence import color_evidence
+from lbp3d.scoring.evidence import Evidence, gather_evidence
+from lbp3d.scoring.features import COLOR, GEOMETRY, Enrolled, Features, Scores, concatenate, networks_of, take
+from lbp3d.scoring.parameters import Scoring
+from lbp3d.scoring.pooling import pooled
+from lbp3d.scoring.shortlist import Index
+
+# So many of the people most like a probe are its cohort and, in a large gallery, its only candidates.
+_COHORT = 64
+_KEPT_IDENTITIES = 2048
+
+
+class RatioSearch:
+    """The search of a `Matcher` whose scoring has a `ratio`."""
+
+    # The best candidate must be twenty times as likely as the next.
+    margin = 3.0
+
+    def __init__(self, scoring: Scoring, enrolled: Enrolled) -> None:
+        self._scoring, self._enrolled = scoring, enrolled
+        self._people = len(enrolled.names)
+        self._identities: dict[int, Features] = {}
+
+    def threshold(self, false_match_rate: float) -> float:
+        assert self._scoring.ratio is not None
+        return self._scoring.ratio.threshold(false_match_rate / self._people)
+
+    def scores(self, probes: Features) -> Scores:
+        everyone, rows = np.arange(self._people), range(len(probes[GEOMETRY]))
+        each = [pooled(take(probes, [row])) for row in rows]
+        return Scores.stacked(
+            [self._score(probe, self._everyone, np.isin(everyone, self._nearest(probe))) for probe in each]
+        )
+
+    def search(self, views: Features, top: int) -> tuple[np.ndarray, Scores]:
+        """At least `top` people, and one row of their scores for all the views together."""
+        probe = pooled(views)
+        people, candidates, nearest = self._candidates(probe, top)
+        return people, self._score(probe, candidates, nearest)
+
+    def evidence(self, views: Features) -> tuple[np.ndarray, Evidence]:
+        """The people most like the views, and what the ratio is computed from. A ratio is fitted on this."""
+        probe = pooled(views)
+        people, candidates, nearest = self._candidates(probe, 1)
+        return people, gather_evidence(probe, candidates, nearest, self._people)
+
+    def _candidates(self, probe: Features, top: int) -> tuple[np.ndarray, Features, np.ndarray]:
+        people = self._nearest(probe, max(top, _COHORT))
+        candidates = self._everyone if len(people) == self._people else self._identities_of(people)
+        return people, candidates, np.isin(people, self._nearest(probe) if top > _COHORT else people)
+
+    def _score(self, probe: Features, candidates: Features, nearest: np.ndarray) -> Scores:
+        assert self._scoring.ratio is not None
+        evidence = gather_evidence(probe, candidates, nearest, self._people)
+        fused = self._scoring.ratio(evidence.similarities, evidence.context)
+        streams = {name: candidates[name] @ probe[name][0] for name in networks_of(probe)}
+        streams[GEOMETRY] = evidence.geometry
+        if color := color_evidence(self._scoring, probe, candidates, evidence):
+            fused, streams[COLOR] = fused + color.log_ratio, color.standardized
+        return Scores(fused[None].astype(np.float32), {name: row[None] for name, row in streams.items()})
+
+    def _nearest(self, probe: Features, count: int = _COHORT) -> np.ndarray:
+        if self._people <= count:
+            return np.arange(self._people)
+        return np.sort(self._index.nearest(probe, count))
+
+    @cached_property
+    def _index(self) -> Index:
+        """Of each person's mean embeddings."""
+        features, (order, starts) = self._enrolled.features, self._enrolled.rows_by_person
+        names = networks_of(features)
+        if len(order) == self._people:
+            return Index({name: features[name][order] for name in names}, dict.fromkeys(names, 1.0))
+        counts = np.diff(starts).astype(np.float32)[:, None]
+        means = {name: np.add.reduceat(features[name][order], starts[:-1]) / counts for name in names}
+        return Index(means, dict.fromkeys(names, 1.0))
+
+    @cached_property
+    def _everyone(self) -> Features:
+        return self._identities_of(np.arange(self._people))
+
+    def _identities_of(self, people: np.ndarray) -> Features:
+        # A visitor is searched for several times over, so recent identities are kept.
+        if len(self._identities) > _KEPT_IDENTITIES:
+            self._identities = {}
+        identities = self._identities
+        if missing := [person for person in people.tolist() if person not in identities]:
+            rows = [self._enrolled.rows_of(person) for person in missing]
+            scans, start = take(self._enrolled.features, np.concatenate(rows)), 0
+            for person, own in zip(missing, rows, strict=True):
+                identities[person] = pooled(take(scans, slice(start, start + len(own))))
+                start += len(own)
+        return concatenate([identities[person] for person in people.tolist()])
