@@ -48,7 +48,7 @@ def faces(fronts):
 @pytest.fixture
 def gallery(tmp_path, model, faces):
     """Ada, Ben, Cleo and Dev."""
-    gallery = lbp3d.Gallery(tmp_path / "staff.h5", model)
+    gallery = lbp3d.Gallery(tmp_path / "staff.db", model)
     for name in list(faces)[:4]:
         gallery.enroll(name, faces[name])
     return gallery

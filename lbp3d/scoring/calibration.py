@@ -11,6 +11,7 @@ from lbp3d.scoring.conditions import color_weights
 from lbp3d.scoring.features import (
     COLOR,
     GEOMETRY,
+    Enrolled,
     Features,
     color_kind_of,
     streams_of,
@@ -20,10 +21,13 @@ from lbp3d.scoring.fusion import fuse_depth
 from lbp3d.scoring.joint_bayesian import JointBayesian
 from lbp3d.scoring.normalization import fit_warp, warped
 from lbp3d.scoring.parameters import Scoring, StreamScoring
+from lbp3d.scoring.ratio import LikelihoodRatio
+from lbp3d.scoring.ratio_search import RatioSearch
 
 MIN_PEOPLE = 5
 _TRIAL_PEOPLE = 300
 _TRIAL_PROBES = 1200
+_PRIOR_PROBES = 300  # The model's own threshold counts as this many probes against lowering it.
 _JOINT_PEOPLE = 50  # The fewest from whom Joint Bayesian is learnt, and on whom it is then tried.
 # Joint Bayesian must cut the cosine's errors to this share: a narrow win does not survive another sensor.
 _JOINT_ERROR_SHARE = 0.8
@@ -47,6 +51,7 @@ def fit_scoring(
 
     Each person's first scan plays the enrolled one. Given enough people, half or more are set aside to train
     Joint Bayesian. With `base`, its warps are kept, since those need many people, and so are its matchers.
+    Its likelihood ratio is kept too, with the threshold moved to suit these people.
     """
     labels, base = np.asarray(labels), base or Scoring()
     people = _people(labels)
@@ -70,6 +75,8 @@ def fit_scoring(
         scoring = _fit_fusion(
             scoring, {name: _scores(name, streams[name], trial) for name in depth}, trial.same
         )
+    if base.ratio and base.has_ratio_for(features):
+        scoring = replace(scoring, ratio=_moved_threshold(base, base.ratio, features, labels, people[:tried]))
     return _fit_color(scoring, features, labels) if COLOR in features else scoring
 
 
@@ -78,6 +85,25 @@ def _people(labels: np.ndarray) -> np.ndarray:
     people, counts = np.unique(labels, return_counts=True)
     enough = MIN_PEOPLE <= len(people) < len(labels)
     return people[np.argsort(counts < 2, kind="stable")] if enough else people[:0]
+
+
+def _moved_threshold(
+    scoring: Scoring, ratio: LikelihoodRatio, features: Features, labels: np.ndarray, people: np.ndarray
+) -> LikelihoodRatio:
+    """Each fold of the people plays the strangers to a gallery of the others."""
+    features = {name: rows for name, rows in features.items() if not name.startswith(COLOR)}
+    firsts = dict(zip(*np.unique(labels, return_index=True), strict=True))
+    strangers, sizes = [], []
+    for fold in np.array_split(people, MIN_PEOPLE):
+        members = [firsts[person] for person in np.setdiff1d(people, fold)]
+        gallery = Enrolled([""] * len(members), np.arange(len(members)), take(features, members))
+        search = RatioSearch(scoring, gallery)
+        for row in np.flatnonzero(np.isin(labels, fold))[: _TRIAL_PROBES // MIN_PEOPLE]:
+            strangers.append(search.search(take(features, [row]), 1)[1].fused.max())
+            sizes.append(len(members))
+    shift = ratio.excess_of(np.array(strangers), np.array(sizes))
+    # A few scans can show that strangers score high, but not that they never do.
+    return ratio.shifted(shift if shift > 0 else shift * len(strangers) / (len(strangers) + _PRIOR_PROBES))
 
 
 def _fit_color(scoring: Scoring, features: Features, labels: np.ndarray) -> Scoring:

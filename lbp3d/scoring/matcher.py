@@ -5,8 +5,8 @@ import numpy as np
 from lbp3d.errors import InputError
 from lbp3d.scoring.answer import Candidate, Identification
 from lbp3d.scoring.conditions import AMBIGUOUS, NO_MATCH, UNUSUAL, flaw_of, unusual_rows
-from lbp3d.scoring.features import COLOR, DETAIL, Enrolled, Features, Scores, networks_of, streams_of
-from lbp3d.scoring.parameters import DEFAULT_FALSE_MATCH_RATE, Scoring
+from lbp3d.scoring.features import Enrolled, Features, Scores, networks_of, streams_of
+from lbp3d.scoring.parameters import DEFAULT_FALSE_MATCH_RATE, Scoring, check_false_match_rate
 from lbp3d.scoring.ratio_search import RatioSearch
 from lbp3d.scoring.standard_search import StandardSearch
 
@@ -20,9 +20,8 @@ class Matcher:
 
     def __init__(self, scoring: Scoring, enrolled: Enrolled) -> None:
         self.scoring, self.enrolled = scoring, enrolled
-        features = enrolled.features
-        is_whole = DETAIL in features and {*streams_of(features), COLOR} == {*scoring.streams, COLOR}
-        self._search = (RatioSearch if scoring.ratio and is_whole else StandardSearch)(scoring, enrolled)
+        search = RatioSearch if scoring.has_ratio_for(enrolled.features) else StandardSearch
+        self._search = search(scoring, enrolled)
 
     def scores(self, probes: Features) -> Scores:
         """Every probe against every person, fused and in each stream."""
@@ -30,10 +29,7 @@ class Matcher:
 
     def threshold(self, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE) -> float:
         """The score that a stranger's probe reaches, against anyone enrolled, at the given rate."""
-        if not 1e-12 <= false_match_rate < 1:
-            raise InputError(
-                f"a false-match rate of {false_match_rate} is out of range; give 1e-12 to below 1"
-            )
+        check_false_match_rate(false_match_rate)
         return self._search.threshold(false_match_rate)
 
     def decide(self, scores: Scores, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE) -> np.ndarray:

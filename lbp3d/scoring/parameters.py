@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lbp3d.errors import InputError
-from lbp3d.scoring.features import COLOR, GEOMETRY
+from lbp3d.scoring.features import COLOR, DETAIL, GEOMETRY, Features, streams_of
 from lbp3d.scoring.geometry import log_ratios
 from lbp3d.scoring.joint_bayesian import JointBayesian
 from lbp3d.scoring.normalization import warped
@@ -20,6 +20,11 @@ _NEW_NETWORKS_WEIGHT = 0.25
 _SAVED = ("weight", "strangers", "warp")
 _RATIO = "likelihood ratio"
 _CONFIRMS = "witness"  # The key that model files have for it.
+
+
+def check_false_match_rate(rate: float) -> None:
+    if not 1e-12 <= rate < 1:
+        raise InputError(f"a false-match rate of {rate} is out of range; give 1e-12 to below 1")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +69,11 @@ class Scoring:
     def stream(self, name: str) -> StreamScoring:
         return self.streams.get(name, StreamScoring())
 
+    def has_ratio_for(self, features: Features) -> bool:
+        """Whether there is a likelihood ratio, and the features have all that it was fitted on."""
+        has_all = DETAIL in features and {*streams_of(features), COLOR} == {*self.streams, COLOR}
+        return self.ratio is not None and has_all
+
     def similarity(self, name: str, probes: np.ndarray, enrolled: np.ndarray) -> np.ndarray:
         """(Q, N) scores of one stream, warped if it is calibrated; higher is more alike."""
         if probes.shape[1:] != enrolled.shape[1:]:
@@ -76,9 +86,10 @@ class Scoring:
             scores = probes @ enrolled.T if stream.joint is None else stream.joint.scores(probes, enrolled)
         return scores if stream.warp is None else warped(scores, stream.warp)
 
-    def standard_threshold(self, rate: float) -> float:
-        """The standardised score that a stranger reaches in this share of single comparisons."""
-        return self.tail[0] - self.tail[1] * NormalDist().inv_cdf(rate)
+    def threshold(self, false_match_rate: float, comparisons: int = 1) -> float:
+        """The standardised score that a stranger reaches at the given rate, in any of so many comparisons."""
+        check_false_match_rate(false_match_rate)
+        return self.tail[0] - self.tail[1] * NormalDist().inv_cdf(false_match_rate / comparisons)
 
     def for_new_networks(self, streams: Iterable[str]) -> "Scoring":
         """A scoring for networks that were trained with no people held out.

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+_FEWEST_IN_TAIL = 5
+
 
 @dataclass(frozen=True, eq=False)
 class LikelihoodRatio:
@@ -42,7 +44,14 @@ class LikelihoodRatio:
         """The score that a stranger reaches in this share of single comparisons."""
         return float(self.tail[0] - self.tail[1] * math.log(rate))
 
-    def with_offset_for(self, strangers: np.ndarray, people: np.ndarray) -> "LikelihoodRatio":
-        """With the threshold moved to where it names 1% of these best scores, from galleries of `people`."""
-        excess = strangers - self.tail[1] * np.log(people / 0.01)
-        return replace(self, tail=np.array([np.quantile(excess, 0.99), self.tail[1]]))
+    def excess_of(self, strangers: np.ndarray, people: np.ndarray) -> float:
+        """How far the threshold must rise to name 1% of these best scores, from galleries of so many people.
+
+        Too few scores to show their top 1% are extrapolated along the tail.
+        """
+        rate = float(np.clip(_FEWEST_IN_TAIL / len(strangers), 0.01, 0.3))
+        return float(np.quantile(strangers + self.tail[1] * np.log(rate / people), 1 - rate) - self.tail[0])
+
+    def shifted(self, change: float) -> "LikelihoodRatio":
+        """With its threshold raised by so much."""
+        return replace(self, tail=self.tail + np.array([change, 0]))

@@ -24,7 +24,7 @@ class StandardSearch:
         self._scoring, self._enrolled = scoring, enrolled
 
     def threshold(self, false_match_rate: float) -> float:
-        return self._scoring.standard_threshold(false_match_rate / len(self._enrolled.labels))
+        return self._scoring.threshold(false_match_rate, len(self._enrolled.labels))
 
     def scores(self, probes: Features) -> Scores:
         labels, count = self._enrolled.labels, len(next(iter(probes.values())))

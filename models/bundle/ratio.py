@@ -80,4 +80,4 @@ def with_threshold(ratio: LikelihoodRatio, searches: Sequence[Search]) -> Likeli
     """Lower the threshold as far as the strangers of these searches allow."""
     strangers = [search for search in searches if not search.is_member]
     best = np.array([ratio(search.similarities, search.context).max() for search in strangers])
-    return ratio.with_offset_for(best, np.array([search.people for search in strangers]))
+    return ratio.shifted(ratio.excess_of(best, np.array([search.people for search in strangers])))

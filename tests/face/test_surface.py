@@ -9,9 +9,10 @@ import pytest
 import lbp3d
 from lbp3d import Face, NoFaceError, Recipe
 from lbp3d.face.expression import with_expression
-from lbp3d.model import geometry
+from lbp3d.model.geometry import fit_shape
 from lbp3d.readers import scan_files
 from lbp3d.recipe import RECIPES
+from lbp3d.scoring.geometry import log_ratios
 
 
 def rms(first, second):
@@ -102,18 +103,18 @@ def test_geometry_is_symmetric_and_knows_people(samples):
     def described(folder):
         paths = scan_files([samples / folder])
         return [p.parent.name for p in paths], np.stack(
-            [geometry.describe(lbp3d.normalize(p)) for p in paths]
+            [fit_shape(lbp3d.normalize(p)).gaussian for p in paths]
         )
 
     (names, gallery), (truth, probes) = described("gallery"), described("probes")
-    scores = np.stack([geometry.compare(probe, gallery) for probe in probes])
-    np.testing.assert_allclose(scores[:, 0], geometry.compare(gallery[0], probes), atol=0.02)
+    scores = np.stack([log_ratios(probe, gallery) for probe in probes])
+    np.testing.assert_allclose(scores[:, 0], log_ratios(gallery[0], probes), atol=0.02)
     assert np.mean(np.array(names)[scores.argmax(axis=1)] == truth) >= 0.85
 
 
 def test_a_face_with_nothing_seen_is_no_evidence(face):
-    blank = geometry.describe(replace(face, measured=np.zeros_like(face.measured)))
-    assert geometry.compare(blank, geometry.describe(face)[None]) == pytest.approx(0, abs=0.01)
+    blank = fit_shape(replace(face, measured=np.zeros_like(face.measured))).gaussian
+    assert log_ratios(blank, fit_shape(face).gaussian[None]) == pytest.approx(0, abs=0.01)
 
 
 def test_the_run_that_compiles_gives_the_same_bits_as_later_ones(samples, tmp_path):

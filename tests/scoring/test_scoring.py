@@ -92,11 +92,11 @@ def test_one_person_under_two_names_is_unknown(scoring):
     assert answer.candidates[1].score > answer.threshold
 
 
-def test_a_witness_must_consent(scoring):
+def test_a_confirming_stream_must_pass_by_itself(scoring):
     features, _ = draw(30, noise=0.1)
     probe = take(features, [1]) | {"b": draw(1, seed=5)[0]["b"][:1]}
     assert matcher_of(scoring, features, 30).identify(probe).identity == "p0"
-    assert matcher_of(replace(scoring, witness="b"), features, 30).identify(probe).identity is None
+    assert matcher_of(replace(scoring, confirming_stream="b"), features, 30).identify(probe).identity is None
 
 
 def test_a_useless_stream_gets_less_weight():

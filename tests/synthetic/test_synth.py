@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 import pytest
-from store.test_cluster import dask, scheduler  # noqa: F401
 from store_helpers import contents, one_error, run, size_of, start, wait_for
+from support.test_cluster import dask, scheduler  # noqa: F401
 
 from lbp3d.cli import synth as synth_command
 from lbp3d.datasets import open_dataset

@@ -2,7 +2,7 @@ import numpy as np
 
 import lbp3d
 from lbp3d.face.template import load_arrays
-from lbp3d.models.bundle import locator, recognizer
+from lbp3d.models.bundle import decision, locator, masks, recognizer
 from lbp3d.models.bundle.__main__ import main
 
 
@@ -37,3 +37,20 @@ def test_a_short_run_makes_a_calibrated_model_and_resumes(face_model_path, tmp_p
     assert lbp3d.verify(scan, scan, model=first).same
     main(face_model_path, tmp_path, "model")
     assert lbp3d.Model.load(tmp_path / "model.h5").fingerprint == first.fingerprint
+
+
+def test_a_short_run_learns_to_tell_masks(face_model_path, tmp_path, monkeypatch):
+    monkeypatch.setattr(masks, "_SITES", range(2000, 2006))
+    main(face_model_path, tmp_path, "masks")
+    with np.load(tmp_path / "masks.npz") as made:
+        assert np.corrcoef(made["weights"][:-1], load_arrays("masks.npz")["weights"][:-1])[0, 1] > 0.3
+
+
+def test_a_short_run_fits_a_ratio_that_tells_people_apart(face_model_path, tmp_path, monkeypatch, faces):
+    monkeypatch.setattr(decision, "SITE_SIZES", [(6, 3)] * 6)
+    monkeypatch.setattr(decision, "_ROUNDS", 4)
+    main(face_model_path, tmp_path, "decision")
+    model = lbp3d.Model.load(tmp_path / "model.h5")
+    assert not np.array_equal(model.scoring.ratio.hidden, lbp3d.Model.load().scoring.ratio.hidden)
+    assert lbp3d.verify(faces["ada"], faces["ada"], model)
+    assert not lbp3d.verify(faces["ada"], faces["ben"], model)

@@ -1,0 +1,138 @@
+"""The bundled model's decisions, on the samples and on real scans."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import lbp3d
+from lbp3d.model.features import describe
+from lbp3d.scoring.conditions import AMBIGUOUS, NO_MATCH, UNUSUAL, Conditions
+from lbp3d.scoring.features import COLOR, COLOR_QUALITY, CONDITIONS, Enrolled, concatenate, take
+from lbp3d.scoring.matcher import Matcher
+from lbp3d.scoring.parameters import Scoring
+from lbp3d.scoring.pooling import SCAN_COUNT, pooled
+
+
+def matcher_of(scoring, features, labels=None):
+    labels = np.arange(len(features[CONDITIONS])) if labels is None else np.array(labels)
+    return Matcher(scoring, Enrolled([f"p{n}" for n in range(labels.max() + 1)], labels, features))
+
+
+def without_color(features):
+    return {name: rows for name, rows in features.items() if not name.startswith(COLOR)}
+
+
+@pytest.fixture(scope="module")
+def enrolled(model, faces):
+    return describe(model, list(faces.values()), color=True)
+
+
+@pytest.fixture(scope="module")
+def views(model, samples):
+    """Three other scans of the first person."""
+    scans = [lbp3d.read_scan(samples / "probes" / "ada" / f"{n}.png", color=True) for n in (1, 2, 3)]
+    return describe(model, list(map(lbp3d.normalize, scans)), color=True)
+
+
+@pytest.mark.parametrize("people", [1, 8])
+def test_a_scan_matches_itself_at_one_in_a_million(model, enrolled, people):
+    features = without_color(take(enrolled, slice(people)))
+    matcher = matcher_of(model.scoring, features)
+    assert matcher.decide(matcher.scores(features), 1e-6).tolist() == list(range(people))
+
+
+def test_different_views_add_up_and_copies_do_not(model, enrolled, views):
+    matcher = matcher_of(model.scoring, without_color(enrolled))
+    single = [matcher.identify(take(views, [row])).score for row in range(3)]
+    assert matcher.identify(views).score > np.mean(single) + 2
+    assert matcher.identify(take(views, [0] * 30)).score == pytest.approx(single[0], abs=0.05)
+    assert pooled(take(views, [0] * 30))[SCAN_COUNT].item() == pytest.approx(1, abs=1e-3)
+
+
+def test_further_enrolled_scans_raise_a_members_score(model, enrolled, views):
+    probe, more = take(views, [0]), concatenate([enrolled, take(views, [1, 2])])
+    three = matcher_of(model.scoring, more, [*range(8), 0, 0])
+    assert three.identify(probe).score > matcher_of(model.scoring, enrolled).identify(probe).score
+    assert three.identify(take(views, [2])).scan_id == 9
+
+
+def test_an_unknown_says_why(model, enrolled, views):
+    probe = take(views, [0])
+    assert matcher_of(model.scoring, enrolled).identify(probe).reason is None
+    assert matcher_of(model.scoring, take(enrolled, slice(1, None))).identify(probe).reason == NO_MATCH
+    twice = matcher_of(model.scoring, take(enrolled, [0, *range(8)])).identify(take(enrolled, [0]))
+    assert (twice.identity, twice.reason) == (None, AMBIGUOUS)
+
+
+def test_a_face_outside_what_the_score_knows_is_never_named(model, enrolled):
+    giant = take(enrolled, [0])
+    giant[CONDITIONS] = np.array([Conditions(*giant[CONDITIONS][0])._replace(size=0.3)], np.float32)
+    matcher = matcher_of(model.scoring, enrolled)
+    answer = matcher.identify(giant)
+    assert (answer.identity, answer.reason, answer.score > answer.threshold) == (None, UNUSUAL, True)
+    assert matcher.decide(matcher.scores(giant)).tolist() == [-1]
+
+
+def test_colour_adds_when_good_is_ignored_when_bad_and_takes_little_when_wrong(model, enrolled, views):
+    matcher, probe = matcher_of(model.scoring, enrolled), take(views, [0])
+    depth = matcher.identify(without_color(probe)).score
+    assert matcher.identify(probe).score > depth + 1
+    assert matcher.identify(probe | {COLOR_QUALITY: np.zeros((1, 1))}).score == pytest.approx(depth, abs=1e-4)
+    assert depth - 0.6 < matcher.identify(probe | {COLOR: enrolled[COLOR][[3]]}).score < depth
+
+
+def test_a_ratio_survives_saving_and_needs_all_its_streams(model, enrolled):
+    again = Scoring.from_arrays(model.scoring.to_arrays())
+    one, other = (matcher_of(scoring, enrolled).scores(enrolled).fused for scoring in (model.scoring, again))
+    np.testing.assert_array_equal(one, other)
+    fewer = {name: rows for name, rows in enrolled.items() if name != "depth"}
+    assert matcher_of(again, fewer).threshold() == matcher_of(replace(again, ratio=None), fewer).threshold()
+
+
+def test_calibration_raises_the_threshold_where_strangers_are_alike(model, faces, samples):
+    scans = [(path.parent.name, path) for path in sorted(samples.glob("probes/*/[12].png"))]
+    failures = []
+    honest = lbp3d.calibrate([*faces.items(), *scans, ("ada", "missing.png")], on_scan=failures.append)
+    assert ["missing.png" in str(error) for error in failures if error] == [True]
+    twins = lbp3d.calibrate([*faces.items(), *scans, *((f"{name} too", path) for name, path in scans)])
+    before, after, raised = (each.scoring.ratio.threshold(0.01) for each in (model, honest, twins))
+    assert abs(after - before) < 2 < raised - before
+
+
+def real_scans(model, folder, change=lambda scan: scan):
+    """The features and the people of the scans in which a face is found, and how many scans there are."""
+    paths = sorted(path for path in folder.glob("*/*.png") if ".color" not in path.name)
+    found = {path: faces[0] for path in paths if (faces := lbp3d.find_faces(change(lbp3d.read_scan(path))))}
+    return describe(model, list(found.values())), np.array([path.parent.name for path in found]), len(paths)
+
+
+def rates(model, gallery, names, probes, owners):
+    """The shares of members named, and of probes that are named when their own person is not enrolled."""
+    matcher = matcher_of(model.scoring, gallery)
+    named = matcher.decide(matcher.scores(probes))
+    strangers = []
+    for name in np.unique(owners):
+        others = matcher_of(model.scoring, take(gallery, names != name))
+        strangers += list(others.decide(others.scores(take(probes, owners == name))) >= 0)
+    return np.mean((named >= 0) & (names[named] == owners)), np.mean(strangers)
+
+
+@pytest.mark.parametrize(("name", "least"), [("kinect-near", 0.72), ("kinect-far", 0.44)])
+def test_real_members_are_named_and_real_strangers_are_not(model, shared_data, name, least):
+    gallery, names, _ = real_scans(model, shared_data / name / "gallery")
+    probes, owners, count = real_scans(model, shared_data / name / "probes")
+    members, strangers = rates(model, gallery, names, probes, owners)
+    assert members * len(owners) / count >= least
+    assert strangers <= 0.02
+
+
+def test_small_real_heads_do_not_match_each_other(model, shared_data):
+    folder = shared_data / "kinect-near" / "gallery"
+    adults = take(real_scans(model, folder)[0], slice(10))
+    small = real_scans(model, folder, lambda scan: replace(scan, depth=scan.depth * 0.8, other_scales=()))[0]
+    named = []
+    for child in range(10, 30):
+        matcher = matcher_of(model.scoring, concatenate([adults, take(small, [child])]))
+        named += list(matcher.decide(matcher.scores(take(small, slice(30, None)))) >= 0)
+    assert np.mean(named) <= 0.02
