@@ -22,6 +22,8 @@ from lbp3d.scan import Scan
 
 MAX_UPLOADED_SCANS = 32  # in one request
 
+_EXTENSIONS = [extension for extensions in EXTENSIONS.values() for extension in extensions]
+
 
 @dataclass
 class Uploads:
@@ -74,9 +76,9 @@ class Uploads:
 
 def _scan(upload: UploadFile, color: UploadFile | None, folder: Path, reading: Reading) -> Scan:
     name = contents.excerpt(PureWindowsPath(upload.filename or "").name[-120:]) or "scan"
-    extension = next((known for known in EXTENSIONS if name.lower().endswith(known)), None)
+    extension = next((known for known in _EXTENSIONS if name.lower().endswith(known)), None)
     if extension is None:
-        raise HTTPException(415, f"{name}: is not a known kind of scan; use one of {' '.join(EXTENSIONS)}")
+        raise HTTPException(415, f"{name}: is not a known kind of scan; use one of {' '.join(_EXTENSIONS)}")
     folder.mkdir()  # A mesh can name only files in its own folder, and this one has no others.
     path = folder / f"scan{extension}"
     with path.open("wb") as file:
