@@ -10,7 +10,7 @@ from lbp3d.limits import MAX_EXPANDED_BYTES, MAX_SIDECAR_BYTES
 from lbp3d.readers.contents import Unusable, check_file, decoding
 
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
-_LONE_CARRIAGE_RETURN = re.compile(rb"\r(?!\n)")
+_LONE_CARRIAGE_RETURN = re.compile(rb"\r[^\n]")
 _COMMENT = re.compile(rb"#[^\r\n]*+")
 
 
@@ -28,8 +28,8 @@ def read_text(path: Path) -> bytes:
 
 
 def with_line_feeds(text: bytes) -> bytes:
-    """The text with a line feed at the end of every line, perhaps after a carriage return."""
-    return _LONE_CARRIAGE_RETURN.sub(b"\n", text) if b"\r" in text else text
+    """Mend a text whose lines end in a carriage return alone."""
+    return text.replace(b"\r", b"\n") if _LONE_CARRIAGE_RETURN.search(text, 0, 2**16) else text
 
 
 def without_comments(text: bytes) -> bytes:

@@ -20,7 +20,7 @@ from lbp3d.readers.text import read_text, with_line_feeds, without_comments
 _RUN_OF_LINES = re.compile(rb"(\n[ \t]*+([vf])[ \t].*+(?:\n\2 .*+)*+)")
 # Each keyword is replaced with a number that its lines never hold, which then shows where they start.
 _MARKERS = {b"v": b"9e20", b"f": b"0"}
-_PIECE_BYTES = 2**18
+_LONGEST_INDEX = 9  # in characters
 
 
 class _Lines(NamedTuple):
@@ -40,8 +40,8 @@ def read(path: Path, color: bool) -> Contents:
         text = re.sub(rb"\\\r?\n", b" ", text)
     check_ending(text)
     points, triangles, colors, count = [], [], [], 0
-    for piece in pieces(text, b"\n", _PIECE_BYTES):
-        runs = _RUN_OF_LINES.findall(b"\n" + piece)
+    for piece in pieces(text, b"\n"):
+        runs = _runs_of_lines(piece)
         vertices, faces = _lines(runs, b"v"), _lines(runs, b"f")
         points.append(vertices.columns(0, 1, 2))
         triangles.append(_triangles(faces, piece, count))
@@ -59,22 +59,34 @@ def read(path: Path, color: bool) -> Contents:
     )
 
 
+def _runs_of_lines(piece: bytes) -> list[tuple[bytes, bytes]]:
+    """Each run of vertex lines or of face lines, with its keyword."""
+    if piece.startswith((b"v ", b"f ")):  # Most pieces are one run, which is quicker to check than to find.
+        characters = np.frombuffer(piece, np.uint8)
+        is_alike = (characters[1:-1] == piece[0]) & (characters[2:] == piece[1])
+        if not ((characters[:-2] == ord("\n")) & ~is_alike).any() and b"\n" not in piece[-3:-1]:
+            return [(piece, piece[:1])]
+    return _RUN_OF_LINES.findall(b"\n" + piece)
+
+
 def _lines(runs: list[tuple[bytes, bytes]], keyword: bytes) -> _Lines:
-    """Parse the lines that start with a keyword. Of a corner like 1/2/3, only the vertex, 1, is kept."""
-    lines = without_comments(b"".join(run for run, kind in runs if kind == keyword))
-    lines = lines.replace(keyword, _MARKERS[keyword])
-    numbers = parse_numbers(lines.replace(b"/", b" "))
-    if b"/" in lines:
-        characters = np.frombuffer(lines, np.uint8)
-        is_gap = (characters <= ord(" ")) | (characters == ord("/"))
-        before_each_number = characters[:-1].compress(is_gap[:-1] > is_gap[1:])
-        numbers = numbers.compress(before_each_number != ord("/"))
+    lines = b"".join(run for run, kind in runs if kind == keyword).replace(keyword, _MARKERS[keyword])
+    numbers = parse_numbers(_vertices_of_corners(without_comments(lines)) if b"/" in lines else lines)
     starts = np.flatnonzero(numbers == float(_MARKERS[keyword])) + 1
-    sizes = np.diff(starts, append=len(numbers) + 1) - 1
+    sizes = np.append(starts[1:] - 1, len(numbers))[: len(starts)] - starts
     if (sizes < 3).any():
         fault = "vertex with fewer than 3 numbers" if keyword == b"v" else "face with a corner missing or 0"
         raise damaged(f"has a {fault}")
     return _Lines(numbers, starts, sizes)
+
+
+def _vertices_of_corners(lines: bytes) -> bytes:
+    """Blank out the texture and normal of each corner, so that 1/2/3 becomes 1."""
+    characters = np.frombuffer(lines, np.uint8)
+    is_dropped, is_printed = characters == ord("/"), characters > ord(" ")
+    for _ in range(_LONGEST_INDEX):
+        is_dropped[1:] |= is_dropped[:-1] & is_printed[1:]
+    return (characters - (characters - ord(" ")) * is_dropped.view(np.uint8)).tobytes()
 
 
 def _triangles(faces: _Lines, piece: bytes, earlier_vertices: int) -> np.ndarray:

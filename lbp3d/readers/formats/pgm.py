@@ -8,7 +8,6 @@ import numpy as np
 from lbp3d.limits import MAX_PIXELS
 from lbp3d.readers.contents import Contents, check_limit, check_promise, damaged
 from lbp3d.readers.decimals import parse_numbers
-from lbp3d.readers.text import without_comments
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?P([25])" + rb"(?:\s|#[^\r\n]*+)++(\d{1,9})" * 3 + rb"\s")
 
@@ -23,7 +22,7 @@ def read(path: Path, color: bool) -> Contents:
         sample = np.dtype(">u2" if largest > 255 else "u1")
         values = np.frombuffer(data, sample, (len(data) - header.end()) // sample.itemsize, header.end())
     else:
-        values = parse_numbers(without_comments(data[header.end() :]))
+        values = parse_numbers(data, header.end())
         values = values if largest > 255 else values.astype(np.uint8)
     check_promise(width * height, len(values), "pixels")
     return Contents(depth=values[: width * height].reshape(height, width))

@@ -9,7 +9,7 @@ from lbp3d.limits import MAX_PIXELS
 from lbp3d.readers.color import first_color, fitted
 from lbp3d.readers.contents import Beside, Contents, check_limit, check_promise, damaged
 from lbp3d.readers.decimals import parse_numbers
-from lbp3d.readers.text import read_text, without_comments
+from lbp3d.readers.text import read_text
 
 _HEADER = re.compile(rb"\b(\d{1,9})\s+rows\s+(\d{1,9})\s+columns\s+pixels[^\r\n]*", re.IGNORECASE)
 
@@ -26,7 +26,7 @@ def read(path: Path, color: bool) -> Contents:
         raise damaged("has no header of rows, columns and pixels")
     height, width = int(header[1]), int(header[2])
     check_limit(height * width, MAX_PIXELS, "pixels")
-    values = parse_numbers(without_comments(text[header.end() :]))
+    values = parse_numbers(text, header.end())
     check_promise(4 * height * width, len(values), "numbers")
     if len(values) > 4 * height * width:
         raise damaged(f"holds {len(values):,} numbers where its header promises {4 * height * width:,}")
