@@ -36,7 +36,7 @@ def signs(layers: Layers, clean: np.ndarray, camera: Camera, fit: Fit) -> np.nda
     return np.array(
         [
             1,
-            np.clip(logit, -8, 10),
+            np.clip(logit, -8, 14),
             np.log1p(np.linalg.norm(pointed - nose)),
             min(np.linalg.norm(turned - rotation), 1),
             weights @ _closeness(fit),

@@ -9,7 +9,7 @@ from lbp3d._support.jit import fast_kernel
 from lbp3d.face.template import template
 from lbp3d.geometry.camera import Camera, Intrinsics
 from lbp3d.geometry.filters import sample
-from lbp3d.geometry.linear import dot_rows, solve_bordered
+from lbp3d.geometry.linear import blend, dot_rows, solve_bordered
 
 IDENTITY_MODES, EXPRESSION_MODES = 32, 12
 
@@ -26,6 +26,10 @@ _GRAZING = 0.15
 # Slanted surfaces read about this many mm × (1 − cos) too far, give or take the spread.
 _BIAS, _BIAS_SPREAD = 3.0, 3.5
 _POSE_TERMS = 7  # Three of rotation, three of translation, and the sensor's slope bias.
+# One over the variance of each term: of a round's turn in radians and shift in mm, the bias, and the modes.
+_PRIOR_PRECISIONS = (
+    np.array([0.1] * 3 + [6.0] * 3 + [_BIAS_SPREAD] + [1] * (IDENTITY_MODES + EXPRESSION_MODES)) ** -2
+)
 
 
 class Fit(NamedTuple):
@@ -63,100 +67,83 @@ def _refined(
     points: np.ndarray,
     rounds: np.ndarray,
 ) -> Fit:
-    face, pose = template(), pose.astype(np.float64)
-    points, gaps = _fit(
-        depth, camera.intrinsics, pose, weights, points.T.copy(), face.triangles, face.areas, _modes(), rounds
-    )
-    return Fit(pose, weights, points, gaps)
-
-
-@fast_kernel
-def _fit(
-    depth: np.ndarray,
-    intrinsics: Intrinsics,
-    pose: np.ndarray,
-    weights: np.ndarray,
-    points: np.ndarray,
-    triangles: np.ndarray,
-    areas: np.ndarray,
-    modes: np.ndarray,
-    rounds: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Changes `pose`, `weights` and the (3, V) `points` in place. Returns the (V, 3) points and the gaps."""
-    count = points.shape[1]
-    normals = _normals(points, triangles)
-    gaps, cosines, trust = (
-        np.empty(count, np.float32),
-        np.empty(count, np.float32),
-        np.empty(count, np.float32),
-    )
-    bias = 0.0
-    for round_ in range(len(rounds)):
-        limit, free_modes = rounds[round_, 0], int(rounds[round_, 1]) * len(modes)
-        terms = _POSE_TERMS + free_modes
-        if rounds[round_, 2]:
-            normals = _normals(points, triangles)
-        _measure(depth, intrinsics, pose, points, normals, gaps, cosines)
-        design = np.empty((terms + 1, count), np.float32)
-        for v in range(count):
-            slope = -cosines[v] * (1 - cosines[v])
-            gap = gaps[v] - bias * slope
-            # Hair, beards and hands all lie outside the skin, so that side is trusted less.
-            excess = gap / (0.75 * limit if gap > 0 else limit)
-            inlier = abs(excess) < 1
-            # The square root of Tukey's biweight, times that of the evidence this point carries.
-            evidence = np.sqrt(areas[v] * min(1.0, 2 * abs(cosines[v])) / (_PATCH_AREA * _VARIANCE))
-            trust[v] = weight = (1 - excess**2) * evidence if inlier else 0.0
-            for axis in range(3):
-                a, b = (axis + 1) % 3, (axis + 2) % 3
-                design[axis, v] = weight * (points[a, v] * normals[b, v] - points[b, v] * normals[a, v])
-                design[3 + axis, v] = weight * normals[axis, v]
-            design[6, v], design[terms, v] = weight * slope, weight * gap if inlier else 0.0
-        for mode in range(free_modes):
-            target, move = design[_POSE_TERMS + mode], modes[mode]
-            for v in range(count):
-                along = move[0, v] * normals[0, v] + move[1, v] * normals[1, v] + move[2, v] * normals[2, v]
-                target[v] = trust[v] * along
+    """Python leads the rounds, since one large kernel would take seconds to compile."""
+    face, modes = template(), _modes()
+    pose, points = pose.astype(np.float64), points.T.copy()
+    normals, bias = _normals(points), 0.0
+    gaps, cosines = np.empty((2, points.shape[1]), np.float32)
+    for limit, changes_shape, renews_normals in rounds:
+        if renews_normals:
+            normals = _normals(points)
+        _measure(depth, camera.intrinsics, pose, points, normals, bias, gaps, cosines)
+        terms = _POSE_TERMS + (len(modes) if changes_shape else 0)
+        design = np.empty((terms + 1, len(gaps)), np.float32)
+        _fill_design(points, normals, modes, face.areas, cosines, gaps, limit, design)
         system = dot_rows(design, design, True)
-        for axis in range(3):
-            system[axis, axis] += 1 / 0.1**2
-            system[3 + axis, 3 + axis] += 1 / 6.0**2
-        system[6, 6] += 1 / _BIAS_SPREAD**2
+        system.reshape(-1)[: -1 : terms + 2] += _PRIOR_PRECISIONS[:terms]  # The diagonal.
         system[terms, 6] -= (bias - _BIAS) / _BIAS_SPREAD**2
-        for mode in range(free_modes):
-            system[_POSE_TERMS + mode, _POSE_TERMS + mode] += 1
-            system[terms, _POSE_TERMS + mode] -= weights[mode]
+        system[terms, _POSE_TERMS:terms] -= weights[: terms - _POSE_TERMS]
         step = solve_bordered(system)
         _move(pose, step)
-        bias += step[6]
-        for mode in range(free_modes):
-            change = step[_POSE_TERMS + mode]
-            weights[mode] += change
-            for axis in range(3):
-                target, source = points[axis], modes[mode, axis]
-                for v in range(count):
-                    target[v] += change * source[v]
-    _measure(depth, intrinsics, pose, points, normals, gaps, cosines)
-    for v in range(count):
-        gaps[v] += bias * cosines[v] * (1 - cosines[v])
-    return points.T.copy(), gaps
+        bias += float(step[6])
+        if changes_shape:
+            weights += step[_POSE_TERMS:]
+            points = blend(points, modes, step[_POSE_TERMS:])
+    _measure(depth, camera.intrinsics, pose, points, normals, bias, gaps, cosines)
+    return Fit(pose, weights, points.T.copy(), gaps)
+
+
+def _normals(points: np.ndarray) -> np.ndarray:
+    sums = np.zeros_like(points)
+    _add_triangle_normals(points, template().triangles, sums)
+    return sums / np.linalg.norm(sums, axis=0)
 
 
 @fast_kernel
-def _normals(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    normals = np.zeros(points.shape, np.float32)
-    for a, b, c in triangles:
+def _add_triangle_normals(points: np.ndarray, triangles: np.ndarray, sums: np.ndarray) -> None:
+    for triangle in range(len(triangles)):
+        a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
         for axis in range(3):
-            first, second = points[(axis + 1) % 3], points[(axis + 2) % 3]
-            cross = (first[b] - first[a]) * (second[c] - second[a])
-            cross -= (second[b] - second[a]) * (first[c] - first[a])
+            i, j = (axis + 1) % 3, (axis + 2) % 3
+            cross = (points[i, b] - points[i, a]) * (points[j, c] - points[j, a])
+            cross -= (points[j, b] - points[j, a]) * (points[i, c] - points[i, a])
             for corner in (a, b, c):
-                normals[axis, corner] += cross
-    for v in range(points.shape[1]):
-        scale = 1 / np.sqrt(normals[0, v] ** 2 + normals[1, v] ** 2 + normals[2, v] ** 2)
-        for axis in range(3):
-            normals[axis, v] *= scale
-    return normals
+                sums[axis, corner] += cross
+
+
+@fast_kernel
+def _fill_design(
+    points: np.ndarray,
+    normals: np.ndarray,
+    modes: np.ndarray,
+    areas: np.ndarray,
+    cosines: np.ndarray,
+    gaps: np.ndarray,
+    limit: float,
+    design: np.ndarray,
+) -> None:
+    """A row for each term, with how far it moves each point along its normal. The last row is the gaps."""
+    trust = design[-1]  # Borrowed until the gaps take its place.
+    for v in range(len(trust)):
+        # Hair, beards and hands all lie outside the skin, so that side is trusted less.
+        excess = gaps[v] / (0.75 * limit if gaps[v] > 0 else limit)
+        # The square root of Tukey's biweight, times that of the evidence this point carries.
+        squareness = 2 * abs(cosines[v]) if abs(cosines[v]) < 0.5 else 1
+        evidence = np.sqrt(areas[v] * squareness / (_PATCH_AREA * _VARIANCE))
+        trust[v] = (1 - excess * excess) * evidence if abs(excess) < 1 else 0
+    for axis in range(3):
+        a, b = (axis + 1) % 3, (axis + 2) % 3
+        for v in range(len(trust)):
+            design[axis, v] = trust[v] * (points[a, v] * normals[b, v] - points[b, v] * normals[a, v])
+            design[3 + axis, v] = trust[v] * normals[axis, v]
+    for mode in range(len(design) - 1 - _POSE_TERMS):
+        for v in range(len(trust)):
+            x, y, z = modes[mode, 0, v], modes[mode, 1, v], modes[mode, 2, v]
+            along = x * normals[0, v] + y * normals[1, v] + z * normals[2, v]
+            design[_POSE_TERMS + mode, v] = trust[v] * along
+    for v in range(len(trust)):
+        design[6, v] = trust[v] * cosines[v] * (cosines[v] - 1)
+        design[-1, v] = trust[v] * gaps[v] if trust[v] > 0 else 0
 
 
 @fast_kernel
@@ -166,6 +153,7 @@ def _measure(
     pose: np.ndarray,
     points: np.ndarray,
     normals: np.ndarray,
+    bias: float,
     gaps: np.ndarray,
     cosines: np.ndarray,
 ) -> None:
@@ -181,7 +169,8 @@ def _measure(
         gaps[v] = np.inf
         if cosines[v] > _GRAZING and z < 0:
             inverse = -1 / z
-            gaps[v] = facing * (1 - sample(depth, cx + fx * x * inverse, cy - fy * y * inverse) * inverse)
+            seen = sample(depth, np.float32(cx + fx * x * inverse), np.float32(cy - fy * y * inverse))
+            gaps[v] = facing * (1 - seen * inverse) + bias * cosines[v] * (1 - cosines[v])
 
 
 @fast_kernel

@@ -10,22 +10,28 @@ from lbp3d.geometry.vectors import unit
 Layers = list[tuple[np.ndarray, np.ndarray]]
 
 OFFSET_UNIT = 25.0  # The network gives the way to the nose in units of this many mm.
-_LOOKS, _FOLLOWED, _DOUBT = 3, 128, -4.0
+# In log odds: the network is this sure of nearly every real nose, and of almost nothing else.
+LIKELY = 6.0
+_HOPELESS = -4.0
+_LOOKS = 3
 
 
 def follow(
-    layers: Layers, clean: np.ndarray, camera: Camera, centres: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Look again from where the network points. Returns likely nose tips with rotations, likeliest first."""
-    rotations = np.empty((0, 3, 3))
+    layers: Layers, clean: np.ndarray, camera: Camera, centres: np.ndarray, doubtful: int
+) -> tuple[np.ndarray, ...]:
+    """`look` again and again from where the network points. Returns the likeliest nose tips first.
+
+    Every likely place is followed, and so many `doubtful` ones.
+    """
+    logits, rotations = np.empty(0), np.empty((0, 3, 3))
     for _ in range(_LOOKS):
         if not len(centres):
             break
         logits, centres, rotations = look(layers, clean, camera, centres)
-        best = np.argsort(-logits)[:_FOLLOWED]
-        best = best[logits[best] > _DOUBT]
-        centres, rotations = centres[best], rotations[best]
-    return centres, rotations
+        best = np.argsort(-logits)[: np.sum(logits > LIKELY) + doubtful]
+        best = best[logits[best] > _HOPELESS]
+        logits, centres, rotations = logits[best], centres[best], rotations[best]
+    return logits, centres, rotations
 
 
 def look(layers: Layers, clean: np.ndarray, camera: Camera, centres: np.ndarray) -> tuple[np.ndarray, ...]:

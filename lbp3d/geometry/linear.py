@@ -1,38 +1,36 @@
-"""Small dense algebra for kernels. BLAS would start threads of its own and import SciPy."""
+"""Small dense algebra that stays on one core. BLAS would start threads of its own inside each of ours."""
 
 import numpy as np
 
 from lbp3d._support.jit import fast_kernel
 
 
-@fast_kernel
 def dot_rows(first: np.ndarray, second: np.ndarray, lower: bool) -> np.ndarray:
-    """`first @ second.T` for float32 matrices, in 4×4 blocks that stay in registers.
+    """`first @ second.T` for float32 matrices.
 
     With `lower`, only the lower triangle is sure to be filled, which halves a symmetric product.
     """
-    height, width = len(first), len(second)
-    out = np.zeros((height + 3, width + 3), np.float32)
+    products = np.zeros((len(first), len(second)), np.float32)
+    _dot_rows(first, second, lower, products)
+    return products
+
+
+@fast_kernel
+def _dot_rows(first: np.ndarray, second: np.ndarray, lower: bool, products: np.ndarray) -> None:
+    """In blocks of 4×2, whose sums and operands fit AVX2's 16 registers. A last row may be done twice."""
+    height, width = products.shape
     for i in range(0, height, 4):
-        a0, a1 = first[i], first[min(i + 1, height - 1)]
-        a2, a3 = first[min(i + 2, height - 1)], first[min(i + 3, height - 1)]
-        for j in range(0, i + 1 if lower else width, 4):
-            b0, b1 = second[j], second[min(j + 1, width - 1)]
-            b2, b3 = second[min(j + 2, width - 1)], second[min(j + 3, width - 1)]
-            s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = np.float32(0)
-            s20 = s21 = s22 = s23 = s30 = s31 = s32 = s33 = np.float32(0)
-            for k in range(len(a0)):
-                p, q, r, s = b0[k], b1[k], b2[k], b3[k]
-                s00, s01, s02, s03 = s00 + a0[k] * p, s01 + a0[k] * q, s02 + a0[k] * r, s03 + a0[k] * s
-                s10, s11, s12, s13 = s10 + a1[k] * p, s11 + a1[k] * q, s12 + a1[k] * r, s13 + a1[k] * s
-                s20, s21, s22, s23 = s20 + a2[k] * p, s21 + a2[k] * q, s22 + a2[k] * r, s23 + a2[k] * s
-                s30, s31, s32, s33 = s30 + a3[k] * p, s31 + a3[k] * q, s32 + a3[k] * r, s33 + a3[k] * s
-            for offset, sums in enumerate(
-                ((s00, s01, s02, s03), (s10, s11, s12, s13), (s20, s21, s22, s23), (s30, s31, s32, s33))
-            ):
-                row = out[i + offset]
-                row[j], row[j + 1], row[j + 2], row[j + 3] = sums
-    return out[:height, :width].copy()
+        j, k, m = min(i + 1, height - 1), min(i + 2, height - 1), min(i + 3, height - 1)
+        for p in range(0, min(m + 1, width) if lower else width, 2):
+            q = min(p + 1, width - 1)
+            ip = iq = jp = jq = kp = kq = mp = mq = np.float32(0)
+            for n in range(first.shape[1]):
+                a, b, c, d = first[i, n], first[j, n], first[k, n], first[m, n]
+                x, y = second[p, n], second[q, n]
+                ip, jp, kp, mp = ip + a * x, jp + b * x, kp + c * x, mp + d * x
+                iq, jq, kq, mq = iq + a * y, jq + b * y, kq + c * y, mq + d * y
+            products[i, p], products[j, p], products[k, p], products[m, p] = ip, jp, kp, mp
+            products[i, q], products[j, q], products[k, q], products[m, q] = iq, jq, kq, mq
 
 
 @fast_kernel
@@ -54,17 +52,12 @@ def cholesky(matrix: np.ndarray, columns: int) -> None:
             row[j] = (row[j] - total) * scale
 
 
-@fast_kernel
 def solve_bordered(matrix: np.ndarray) -> np.ndarray:
     """Solve Ax = b, given positive definite A with b as one more row. The matrix is overwritten."""
-    size = len(matrix) - 1
-    cholesky(matrix, size)
-    solution = matrix[size, :size].copy()
-    for i in range(size - 1, -1, -1):
-        solution[i] /= matrix[i, i]
-        for k in range(i):
-            solution[k] -= matrix[i, k] * solution[i]
-    return solution
+    from scipy.linalg.blas import strsv
+
+    cholesky(matrix, len(matrix) - 1)
+    return strsv(matrix[:-1, :-1].T, matrix[-1, :-1])
 
 
 def blend(base: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -25,15 +25,21 @@ class Background:
         """Whether this frame, `elapsed` seconds after the last, differs enough and a search is due."""
         self._age += elapsed
         self._searches = min(self._searches + elapsed / _SEARCH_SECONDS, _SAVED_SEARCHES)
+        if self._searches < 1:
+            return False
         if self._depth is None or self._depth.shape != depth.shape or self._age >= _LIFETIME:
-            self._depth = None
+            self.forget()
             return True
         some = np.s_[::_STRIDE, ::_STRIDE]
-        return self._searches >= 1 and _differs(depth[some], self._depth[some]).sum() >= _FEWEST_CHANGED
+        return bool(_differs(depth[some], self._depth[some]).sum() >= _FEWEST_CHANGED)
+
+    def forget(self) -> None:
+        """Make the next search cover the whole frame."""
+        self._depth = None
 
     def take_new(self, places: np.ndarray, depth: np.ndarray, camera: Camera) -> np.ndarray:
         """Spend a search. Returns which of (N, 3) places on the frame were not there before."""
-        self._searches = max(self._searches - 1, 0)
+        self._searches -= 1
         if self._depth is None:
             self._depth, self._age = depth, 0.0
             return np.ones(len(places), bool)

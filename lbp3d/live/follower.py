@@ -9,7 +9,7 @@ import numpy as np
 from lbp3d.errors import InputError
 from lbp3d.face.drawing import View
 from lbp3d.face.fit import IDENTITY_MODES, follow_fit
-from lbp3d.face.locate import HEAD_RADIUS, Detection, denoise, detect, judge
+from lbp3d.face.locate import HEAD_RADIUS, QUICK, Detection, denoise, detect, judge
 from lbp3d.face.patches import find_candidates
 from lbp3d.face.search import search
 from lbp3d.face.views import rescaled, views
@@ -90,9 +90,11 @@ class Follower:
             if may_search:
                 wanted |= self._background.take_new(places, clean, view.camera)
             wanted &= ~_is_near(places, found, HEAD_RADIUS)
-            for detection in detect(clean, view.camera, places[wanted]):
+            for detection in detect(clean, view.camera, places[wanted], QUICK):
                 if detection.evidence > 0 and not _is_near(detection.fit.pose[:3, 3], found, HEAD_RADIUS):
                     found.append(detection)
+        if len(found) < len(self._heads):  # The background may hold the face, and would hide its return.
+            self._background.forget()
         return self._as_heads(scan, view, found, elapsed)
 
     def _as_heads(self, scan: Scan, view: View, detections: list[Detection], elapsed: float) -> list[Head]:
@@ -106,7 +108,7 @@ class Follower:
             else:
                 heads.append(Head(scan, view, detection, next(self._tracks)))
             if self._way_up is None and scan.points is None and detection.evidence > _CLEAR_FACE:
-                self._unit, self._way_up = getattr(scan, "guessed_unit", None), view.to_scan
+                self._unit, self._way_up = scan.guessed_unit, view.to_scan
         return heads
 
 

@@ -16,7 +16,7 @@ from lbp3d.scoring.features import Features, concatenate
 
 _FRONT, _LEFT, _RIGHT = _VIEWS = ("front", "left", "right")
 # In degrees from facing the camera: the most for the front view, and the range of yaw for a side view.
-_FRONTAL, _SIDE = 15.0, (15.0, 45.0)
+_FRONTAL, _SIDE = 15.0, (18.0, 45.0)
 _FARTHEST, _FASTEST = 1200.0, 400.0  # In mm, and mm a second.
 _LEAST_QUALITY = 0.5
 # A second face within so many mm of the nearest one's distance makes it unclear who is being enrolled.

@@ -70,6 +70,7 @@ class Tracker:
     def finish(self) -> list[Visit]:
         """End and return every open visit. The tracker may then go on with more frames."""
         self._follower.forget()
+        self._refresh_matcher()
         self.left = self._end(self._visitors)
         return self.left
 

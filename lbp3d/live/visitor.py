@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lbp3d.face.surface import Box, FaceSummary
 from lbp3d.live.heads import Head
-from lbp3d.live.views import Likeness, Views, is_apart
+from lbp3d.live.views import Likeness, Views
 from lbp3d.scoring.answer import Identification
 from lbp3d.scoring.conditions import NO_MATCH, flaw_of
 from lbp3d.scoring.features import Features, concatenate
@@ -19,8 +19,9 @@ UNCONFIRMED = "unconfirmed"
 _SHARE, _FIRST_TESTS = 1 / 3, 5
 # A face is someone else's if it is less like a visitor than this share of other people's faces are.
 _CLEARLY_OTHER = 0.3
-# A named face is checked again after so many seconds, and is a new visitor after so many checks in doubt.
-_RECHECK_SECONDS, _MOST_DOUBTS = 1.0, 4
+# A named face is checked again after so many seconds, and sooner if it is in doubt.
+_RECHECK_SECONDS, _DOUBT_SECONDS = 1.0, 0.3
+_MOST_DOUBTS = 3  # After so many checks in doubt, it is a new visitor.
 
 
 class Visit(NamedTuple):
@@ -53,7 +54,7 @@ class Visitor:
         self.see(head, time)
         self._views = Views()
         self._latest: Features = {}
-        self._described_at, self._described_from = -math.inf, head.viewpoint
+        self._described_at = -math.inf
         self._answer: Identification | None = None
         self._tests = self._doubts = 0
 
@@ -78,8 +79,7 @@ class Visitor:
         """Whether a frame that smoothly continues the last is worth repairing and describing."""
         if self.name is None:
             return self._views.would_keep(head)
-        has_turned = self._doubts and is_apart(head.viewpoint, self._described_from)
-        return bool(has_turned) or abs(time - self._described_at) >= _RECHECK_SECONDS
+        return abs(time - self._described_at) >= (_DOUBT_SECONDS if self._doubts else _RECHECK_SECONDS)
 
     def likeness(self, features: Features, scoring: Scoring) -> Likeness:
         earlier = [self._views.features] if self.name is None else [self._views.features, self._latest]
@@ -106,7 +106,7 @@ class Visitor:
 
     def add(self, head: Head, features: Features, time: float, matcher: Matcher | None) -> None:
         """Take a face that is this visitor's, and test the views again if it improves them."""
-        self._described_at, self._described_from = time, head.viewpoint
+        self._described_at = time
         if self._doubts:
             return
         self._latest = features

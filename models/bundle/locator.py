@@ -1,5 +1,6 @@
 """Training the network that points at noses."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -7,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from lbp3d._support.parallel import ordered_map
-from lbp3d.face.locate import denoise
+from lbp3d.face.locate import THOROUGH, denoise
 from lbp3d.face.patches import PATCH_SIZE, cut_patches, find_candidates, ray_frames
 from lbp3d.face.pointer import OFFSET_UNIT, Layers, follow
 from lbp3d.geometry.rotation import rotation_matrix
-from lbp3d.models.bundle.signs import Scenes, weigh_signs
+from lbp3d.models.bundle.signs import weigh_signs
 from lbp3d.models.networks.backend import fastest_precision, keras
 from lbp3d.scan import Scan
 from lbp3d.synthetic import FaceModel, Settings, Simulator
@@ -19,7 +20,6 @@ from lbp3d.synthetic import FaceModel, Settings, Simulator
 _SEED = 101
 _WIDTHS, _BATCH = (320, 256, 160), 1024
 _ROUNDS = ((8_000, 5), (22_000, 5), (22_000, 9))  # New scenes, and epochs over all so far.
-_SIGN_SCENES = 5_000
 # A place this near a nose tip must point at it, and one this far must say that there is none.
 _NEAR, _FAR = 70.0, 105.0
 _EACH = 9
@@ -41,13 +41,13 @@ def learn_locator(face_model: FaceModel) -> dict[str, np.ndarray]:
     for count, epochs in _ROUNDS:
         seen += ordered_map(partial(examples, layers=layers), range(len(seen), len(seen) + count))
         layers = _train(network, *map(np.concatenate, zip(*seen, strict=True)), epochs=epochs)
-    arrays = {"sign_weights": weigh_signs(layers, scenes, range(len(seen), len(seen) + _SIGN_SCENES))}
+    arrays = {"sign_weights": weigh_signs(layers, face_model)}
     for index, (weights, bias) in enumerate(layers):
         arrays |= {f"weights{index}": weights.astype(np.float16), f"bias{index}": bias}
     return arrays
 
 
-def _scenes(face_model: FaceModel) -> Scenes:
+def _scenes(face_model: FaceModel) -> Callable[[int], tuple[Scan, np.ndarray | None]]:
     """Numbered crops and cluttered frames, each with its true pose, or None if it has no face."""
     settings = Settings(pitch=60, occlusion=0.4, enrolment=False)
     crops = Simulator(face_model, settings, _SEED)
@@ -106,7 +106,9 @@ def _examples(
     distances = np.linalg.norm(candidates - nose, axis=1)
     others = candidates[distances > _FAR][: (2 if pose is None else 1) * _EACH]
     centres = others + rng.normal(0, 14, others.shape) * (rng.random((len(others), 1)) < 0.5)
-    pointed = follow(layers, clean, camera, candidates)[0] if layers else np.empty((0, 3))
+    pointed = (
+        follow(layers, clean, camera, candidates, THOROUGH.doubtful_places)[1] if layers else np.empty((0, 3))
+    )
     misses = np.linalg.norm(pointed - nose, axis=1)
     fooled = pointed[misses > _NEAR + 15][:_EACH]
     centres = np.vstack([centres, fooled + rng.normal(0, 3, fooled.shape)])

@@ -11,6 +11,7 @@ from lbp3d.face.locate import denoise
 from lbp3d.geometry.rotation import angle_between, pose_matrix, rotation_matrix
 from lbp3d.readers import scan_files
 from lbp3d.synthetic import FaceModel, Settings, Simulator
+from lbp3d.synthetic.rooms import empty_room
 
 
 def close(pose, truth, mm=4, degrees=4):
@@ -151,3 +152,30 @@ def test_real_heads_are_found_among_nearer_clutter(shared_data, name):
     for path in scan_files([shared_data / name / "gallery"]):
         real = lbp3d.read_scan(path)
         assert close(lbp3d.normalize(in_a_room(real)).pose, lbp3d.normalize(real).pose, 8, 8), path
+
+
+def test_blotchy_rooms_have_no_face():
+    rooms = (empty_room(np.random.default_rng([77, index]), (240, 320)) for index in range(25))
+    assert [face for room in rooms for face in lbp3d.find_faces(room)] == []
+
+
+def test_real_empty_rooms_have_no_face_however_they_are_cut(shared_data):
+    for path in scan_files([shared_data / "no-face"]):
+        room = lbp3d.read_scan(path)
+        for depth in (room.depth, room.depth[:, ::-1], room.depth[240:], room.depth[:250, :200]):
+            assert lbp3d.find_faces(replace(room, depth=depth)) == [], path
+
+
+def test_a_face_is_found_before_a_real_noisy_room(shared_data, scan, face):
+    room = lbp3d.read_scan(shared_data / "no-face" / "01.png").depth
+    height, width = scan.depth.shape
+    window = room[:height, :width]
+    window[:] = np.where(np.isnan(scan.depth), window, scan.depth)
+    assert close(lbp3d.normalize(Scan(room, scan.camera)).pose, face.pose)
+
+
+@pytest.mark.parametrize("settings", [{"masks": 1}, {"unit_error": -0.2}], ids=["masked", "small"])
+def test_masked_faces_and_small_heads_are_found(face_model_path, settings):
+    settings = Settings(yaw=30, pitch=20, occlusion=0, enrolment=False, **settings)
+    simulator = Simulator(FaceModel.load(face_model_path), settings, seed=31)
+    assert sum(bool(lbp3d.find_faces(simulator.scan(person, 0).scan)) for person in range(30)) >= 29

@@ -2,7 +2,7 @@ import numpy as np
 
 import lbp3d
 from lbp3d.face.template import load_arrays
-from lbp3d.models.bundle import decision, locator, masks, recognizer
+from lbp3d.models.bundle import decision, locator, masks, recognizer, signs
 from lbp3d.models.bundle.__main__ import main
 
 
@@ -18,7 +18,7 @@ def test_the_bundled_template_is_what_its_command_makes(face_model_path, tmp_pat
 
 def test_a_short_run_makes_a_locator_of_the_bundled_shape(face_model_path, tmp_path, monkeypatch):
     monkeypatch.setattr(locator, "_ROUNDS", ((250, 45), (30, 45)))
-    monkeypatch.setattr(locator, "_SIGN_SCENES", 25)
+    monkeypatch.setattr(signs, "_SCENES", 25)
     main(face_model_path, tmp_path, "locator")
     with np.load(tmp_path / "locator.npz") as made:
         for name, array in load_arrays("locator.npz").items():
