@@ -87,8 +87,8 @@ def likely_poses(
     """A few poses for each head-sized group of the places that the network points at, likeliest first."""
     logits, centres, rotations = follow(layers, clean, camera, centres, effort.doubtful_places)
     # Beside a likely head, the doubtful ones are nearly always its hair and shoulders.
-    doubtful = 1 if len(logits) and logits[0] > LIKELY else effort.doubtful_heads
-    while len(centres) and doubtful:
+    doubtful = min(effort.doubtful_heads, 1) if np.any(logits >= LIKELY) else effort.doubtful_heads
+    while len(centres) and (doubtful or logits[0] >= LIKELY):
         doubtful -= int(logits[0] < LIKELY)
         same_head = np.linalg.norm(centres - centres[0], axis=1) < HEAD_RADIUS
         yield _distinct(centres[same_head], rotations[same_head])

@@ -11,7 +11,7 @@ from lbp3d.live.heads import Head
 from lbp3d.live.visitor import Visit, Visitor
 from lbp3d.matching.gallery import Gallery
 from lbp3d.scoring.matcher import Matcher
-from lbp3d.scoring.parameters import DEFAULT_FALSE_MATCH_RATE
+from lbp3d.scoring.parameters import DEFAULT_FALSE_MATCH_RATE, check_false_match_rate
 
 __all__ = ["Tracker", "Visit"]
 
@@ -43,7 +43,7 @@ class Tracker:
         self.left: list[Visit] = []
         gallery.describer.require_faces()
         self._scoring = gallery.describer.model.scoring
-        self._scoring.threshold(false_match_rate)  # Refuses a rate that is out of range.
+        check_false_match_rate(false_match_rate)
         self._follower = Follower(gallery.describer.reading)
         self._matcher: Matcher | None = None
         self._visitors: list[Visitor] = []

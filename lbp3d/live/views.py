@@ -42,13 +42,13 @@ class Views:
 
     def _rivals(self, head: Head) -> list[KeptView]:
         """The views that would make way for this one."""
-        alike = [view for view in self._kept if not is_apart(view.viewpoint, head.viewpoint)]
+        alike = [view for view in self._kept if not _is_apart(view.viewpoint, head.viewpoint)]
         if alike or len(self._kept) < _MOST_VIEWS:
             return alike
         return [min(self._kept, key=lambda view: view.worth)]
 
 
-def is_apart(viewpoint: np.ndarray, other: np.ndarray) -> bool:
+def _is_apart(viewpoint: np.ndarray, other: np.ndarray) -> bool:
     return bool(viewpoint @ other < math.cos(math.radians(_APART)))
 
 

@@ -1,4 +1,4 @@
-"""Empty rooms, as a noisy depth camera sees them. Their blotches are what a face finder mistakes for noses."""
+"""Empty rooms, as a noisy depth camera sees them. A face finder may take their blotches for noses."""
 
 import numpy as np
 

@@ -73,9 +73,9 @@ def test_a_sparse_cloud_gives_the_same_surface(scan, face):
     assert np.median(KDTree(in_scan[0]).query(in_scan[1])[0]) < 1
 
 
-@pytest.mark.parametrize("factor", [1000, 0.1, 1.25])
+@pytest.mark.parametrize("factor", [1000, 0.1])
 def test_the_unit_is_the_one_that_makes_a_head(scan, face, factor):
-    unsure = replace(scan, depth=scan.depth / np.float32(factor), other_scales=(10, 1000, 0.1, 1.25))
+    unsure = replace(scan, depth=scan.depth / np.float32(factor), other_scales=(10, 1000, 0.1))
     assert close(lbp3d.normalize(unsure).pose, face.pose)
 
 

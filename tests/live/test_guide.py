@@ -42,7 +42,10 @@ def test_another_person_adds_nothing(figures):
     first = Walker(figures[0], [Waypoint(0, 0, 700), Waypoint(0.15, 0, 700)])
     second = Walker(figures[1], [Waypoint(0.16, 0, 700, 25), Waypoint(1, 0, 700, 25)])
     guide = EnrolmentGuide()
-    assert hints(guide, [first, second], np.arange(5) / 10) == ["turn left", "the same person must stay in view"]
+    assert hints(guide, [first, second], np.arange(5) / 10) == [
+        "turn left",
+        "the same person must stay in view",
+    ]
     assert len(guide.faces) == 1
 
 

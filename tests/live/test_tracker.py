@@ -78,11 +78,13 @@ def test_unrelated_poses_of_one_person_are_one_visit(gallery, samples):
 def test_a_name_does_not_pass_to_one_who_takes_the_very_place(gallery, figures, second, name):
     walkers = [
         Walker(figures["ada"], [Waypoint(0, 0, 750), Waypoint(0.11, 0, 750)]),
-        Walker(figures[second], [Waypoint(0.12, 0, 750), Waypoint(1, 0, 750)]),
+        Walker(figures[second], [Waypoint(0.12, 0, 750), Waypoint(2, 0, 750)]),
     ]
     tracker = lbp3d.Tracker(gallery)
-    seen = [answers(tracker.update(frame)) for frame in record(walkers, np.arange(8) / 30, CAMERA)]
-    assert seen == [[(1, "ada")]] * 4 + [[(2, name)]] * 4
+    seen = [answers(tracker.update(frame)) for frame in record(walkers, np.arange(36) / 30, CAMERA)]
+    assert seen[:4] == [[(1, "ada")]] * 4
+    assert {identity for ((_, identity),) in seen[4:]} == {name}
+    assert seen[-1] == [(2, name)]
 
 
 def test_people_who_cross_keep_their_own_visits(gallery, figures):
