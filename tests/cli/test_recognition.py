@@ -9,7 +9,9 @@ import pytest
 from click.testing import CliRunner
 from gallery_helpers import side_by_side
 from PIL import Image
+from recording_writers import write_r3d
 
+import lbp3d
 from lbp3d import Model
 from lbp3d.cli.main import main
 
@@ -92,10 +94,8 @@ def test_a_refused_scan_is_told_forced_found_and_removed(gallery, samples, tmp_p
     assert "'ben'" in line and "--force" in line
     assert "no doubtful" in run("gallery", "check", gallery.path).stdout
     (added,) = records(*enroll, "--force")
-    assert (
-        records("gallery", "list", gallery.path, "--scans")[-1].items()
-        >= {"name": "ada", "id": added["id"]}.items()
-    )
+    listed = records("gallery", "list", gallery.path, "--scans")[-1]
+    assert (listed["name"], listed["id"]) == ("ada", added["id"])
     assert "1.png" in run("gallery", "list", gallery.path, "--scans").stdout
     sheet = tmp_path / "doubts.png"
     findings = records("gallery", "check", gallery.path, "--sheet", sheet)
@@ -111,7 +111,14 @@ def test_fields_are_set_exported_and_imported(gallery, tmp_path):
     run("gallery", "set", gallery.path, "ada", "staff=1=7")
     run("gallery", "export", gallery.path, "ada", "-o", tmp_path / "ada.db")
     assert "1 added" in run("gallery", "import", tmp_path / "new.db", tmp_path / "ada.db").stdout
-    assert run("gallery", "list", tmp_path / "new.db").stdout.split() == ["name", "scans", "staff", "ada", "1", "1=7"]
+    assert run("gallery", "list", tmp_path / "new.db").stdout.split() == [
+        "name",
+        "scans",
+        "staff",
+        "ada",
+        "1",
+        "1=7",
+    ]
 
 
 def test_every_face_gets_an_answer_on_request(gallery, fronts, tmp_path):
@@ -176,3 +183,19 @@ print({"tensorflow", "keras", "skimage", "trimesh", "matplotlib", "onnx", "scipy
     printed = subprocess.check_output([sys.executable, "-c", program, gallery.path, fronts["eva"]], text=True)
     assert printed.splitlines()[-1] == "set()"
     assert "same person" in printed
+
+
+def test_a_recording_is_a_clip_everywhere(gallery, samples, fronts, tmp_path):
+    scans = [lbp3d.read_scan(path) for path in sorted(samples.glob("probes/eva/[12].png"))]
+    path = write_r3d(tmp_path / "eva.r3d", [scan.depth for scan in scans], scans[0].camera)
+    assert "--name" in run("enroll", path, "-g", gallery.path, status=1).stderr
+    assert [one["outcome"] for one in records("enroll", "--name", "eva", path, "-g", gallery.path)] == [
+        "added"
+    ]
+    assert gallery.enroll("eva", path)[0].outcome == "unchanged"
+    assert (
+        gallery.identify(path).identity
+        == records("identify", path, "-g", gallery.path)[0]["identity"]
+        == "eva"
+    )
+    assert records("verify", path, fronts["eva"])[0]["same"]

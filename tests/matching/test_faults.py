@@ -145,7 +145,7 @@ def test_removal_takes_every_byte_out(gallery, model, faces):
     gallery.set_fields("ben", {"staff": "S-1234"})
     gallery.rename("ben", "Benedikta")
     features = colored.matcher().enrolled.features
-    wide = [rows[0].tobytes()[:64] for rows in features.values() if rows.shape[1] > 16]
+    wide = [rows[1].tobytes()[:64] for rows in features.values() if rows.shape[1] > 16]
     traces = [
         *traces_of("Benedikta", faces["ben"]),
         b"S-1234",
@@ -154,7 +154,7 @@ def test_removal_takes_every_byte_out(gallery, model, faces):
     ]
     assert sum(trace in bytes_beside(gallery.path) for trace in traces) > 0.9 * len(traces) > 20
     gallery.remove("Benedikta")
-    assert not any(trace in bytes_beside(gallery.path) for trace in traces)
+    assert [trace for trace in traces if trace in bytes_beside(gallery.path)] == []
     assert gallery.identify(faces["ben"]).identity is None
 
 

@@ -12,6 +12,11 @@ from lbp3d.geometry.vectors import unit
 from lbp3d.matching import guard, snapshot
 
 
+def again(face):
+    """Another scan of the same face."""
+    return replace(face, radius=face.radius + 0.05)
+
+
 def outcomes(enrolments):
     return [enrolment.outcome for enrolment in enrolments]
 
@@ -118,7 +123,7 @@ def test_fields_follow_their_person(gallery):
 
 def test_people_move_between_galleries_with_all_that_is_theirs(gallery, model, faces, tmp_path):
     colored = Gallery(tmp_path / "colour.db", model, color=True)
-    colored.enroll_many(list(faces.items())[4:] + [("Ada L.", lbp3d.fuse_frames([faces["ada"]] * 2))])
+    colored.enroll_many([("eva", faces["eva"]), ("finn", faces["finn"]), ("Ada L.", again(faces["ada"]))])
     colored.set_fields("eva", {"staff": "5"})
     colored.export(tmp_path / "two.db", "eva", "Ada L.")
     with pytest.raises(InputError, match="already exists"):
@@ -146,7 +151,7 @@ def test_a_large_gallery_reads_on_demand_and_answers_alike(gallery, model, faces
     monkeypatch.setattr(guard, "_SCANS_BESIDE_A_SNAPSHOT", 2)
     large = Gallery(gallery.path, model)
     with pytest.raises(InputError, match="'ben'"):
-        large.enroll("new", lbp3d.fuse_frames([faces["ben"]] * 2))
+        large.enroll("new", again(faces["ben"]))
     assert not isinstance(large.matcher().enrolled.features["geometry"], np.ndarray)
     assert large.identify(faces["ben"]) == expected
     unread = Gallery(gallery.path, model).matcher()
