@@ -50,7 +50,8 @@ def audit(snapshot: Snapshot, jobs: int | None = None) -> list[Finding]:
         )
 
     def findings_from(start: int) -> list[Finding]:
-        block, findings = take(features, slice(start, start + _BLOCK)), []
+        block = take(features, slice(start, start + _BLOCK))
+        findings: list[Finding] = []
         for row, nearest in enumerate(most_alike(block, [features], NEAREST_SCANS + 1), start):
             name, flaw = names[row], flaw_of(block, row - start)
             findings += _findings(

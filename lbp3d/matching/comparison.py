@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbp3d.scoring.conditions import CONDITIONS
-from lbp3d.scoring.features import COLOR, GEOMETRY, Enrolled, Features, streams_of
+from lbp3d.scoring.features import COLOR, CONDITIONS, GEOMETRY, Enrolled, Features, networks_of
 from lbp3d.scoring.matcher import Matcher
 from lbp3d.scoring.parameters import Scoring
 
@@ -45,9 +44,8 @@ def compare_with_people(
     own = scores.pop(name, None)
     is_unlike_own = own is not None and own < not_them_threshold(scoring, scan)
     best = max(scores, key=scores.__getitem__, default=None)
-    if best is None or scores[best] < matcher.threshold(
-        _SOMEONE_ELSE_RATE * len(people.labels) / gallery_scans
-    ):
+    share = len(people.labels) / gallery_scans
+    if best is None or scores[best] < matcher.threshold(_SOMEONE_ELSE_RATE * share):
         return Comparison(is_unlike_own=is_unlike_own)
     return Comparison(best, own is None or scores[best] > own, is_unlike_own)
 
@@ -65,11 +63,10 @@ def one_person_matcher(scoring: Scoring, scans: Features) -> Matcher:
 
 def most_alike(scans: Features, galleries: Sequence[Features], count: int) -> np.ndarray:
     """(scans, up to `count`): the rows of the joined galleries that are nearest by the networks alone."""
-    networks = [name for name in streams_of(scans) if name not in (GEOMETRY, COLOR)]
     if not galleries:
         return np.empty((len(scans[GEOMETRY]), 0), int)
     cosines = np.zeros((len(scans[GEOMETRY]), sum(len(part[CONDITIONS]) for part in galleries)), np.float32)
-    for name in networks:
+    for name in networks_of(scans):
         cosines += np.hstack([scans[name] @ part[name].T for part in galleries])
     return np.argpartition(cosines, -min(count, cosines.shape[1]), axis=1)[:, -count:]
 

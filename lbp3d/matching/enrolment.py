@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from lbp3d._support.failures import attempt
 from lbp3d.errors import InputError
 from lbp3d.face.surface import Face
 from lbp3d.matching import saved_features as saved
@@ -16,7 +17,7 @@ from lbp3d.matching.describer import Describer, SeveralFacesError, Shot, frames_
 from lbp3d.matching.guard import Guard, RefusedScanError
 from lbp3d.matching.names import clean_name
 from lbp3d.matching.snapshot import Snapshots
-from lbp3d.matching.tables import ScanData, Tables
+from lbp3d.matching.tables import EnrolledScan, ScanData, Tables
 from lbp3d.scan import Scan
 from lbp3d.scoring.features import Features
 
@@ -165,6 +166,14 @@ class Enroller:
                 f"{source}: this scan is already enrolled with other colour; pass --replace"
             )
         return Enrolment(name, source, "updated", scan_id, True)
+
+
+def replaced_scans(earlier: Sequence[EnrolledScan], outcomes: Sequence[tuple[str, Outcome]]) -> list[int]:
+    """The earlier scans that a run replaces: those of each person whose given scans were all saved."""
+    given = [outcome for _, outcome in outcomes if isinstance(outcome, Enrolment)]
+    failed = {attempt(clean_name, name) for name, outcome in outcomes if isinstance(outcome, InputError)}
+    names, kept = {scan.name for scan in given} - failed, {scan.scan_id for scan in given}
+    return [scan.id for scan in earlier if scan.name in names and scan.id not in kept]
 
 
 def _batches(prepared: Iterable[Pending | Outcome]) -> Iterator[list[Pending | Outcome]]:

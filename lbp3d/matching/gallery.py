@@ -1,7 +1,6 @@
 """People enrolled from a scan or more each, in one file."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import tee
@@ -19,7 +18,7 @@ from lbp3d.face.surface import Face
 from lbp3d.matching.audit import Finding, audit
 from lbp3d.matching.database import Database
 from lbp3d.matching.describer import Describer, Shot, scans_in
-from lbp3d.matching.enrolment import Enroller, Enrolment, Outcome, Pending
+from lbp3d.matching.enrolment import Enroller, Enrolment, Outcome, Pending, replaced_scans
 from lbp3d.matching.identification import identify_faces
 from lbp3d.matching.names import clean_fields, clean_name
 from lbp3d.matching.saved_features import refresh_features, saved_fingerprints, stale_groups
@@ -174,17 +173,11 @@ class Gallery:
         prepared = ordered_map(
             lambda pair: attempt(partial(enroller.prepare, pair[0]), pair[1]), scans, jobs=jobs
         )
-        outcomes = defaultdict(list)
+        outcomes = []
         for outcome, (name, _) in zip(enroller.save(prepared), given, strict=True):
-            if replace:
-                outcomes[attempt(clean_name, name)].append(outcome)
+            outcomes += [(name, outcome)] if replace else []
             yield outcome
-        kept = {
-            name: {new.scan_id for new in some}
-            for name, some in outcomes.items()
-            if all(isinstance(new, Enrolment) for new in some)
-        }
-        if replaced := [scan.id for scan in earlier if scan.name in kept and scan.id not in kept[scan.name]]:
+        if replaced := replaced_scans(earlier, outcomes):
             with self._database.writing() as tables:
                 tables.remove_scans(replaced)
 

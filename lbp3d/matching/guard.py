@@ -57,10 +57,8 @@ class Guard:
         if not (rivals := tables.scans({*self._nearest[place], *own, *added})):
             return
         ids = [rival.id for rival in rivals]
-        features = saved.read_table(tables, saved.EMBEDDINGS, ids) | saved.read_table(
-            tables, saved.GEOMETRY_FEATURES, ids
-        )
-        people = enrolled_as([rival.name for rival in rivals], features)
+        narrow, wide = (saved.read_table(tables, table, ids) for table in saved.TABLES_OF["model"])
+        people = enrolled_as([rival.name for rival in rivals], narrow | wide)
         found = compare_with_people(self._scoring, name, scan, people, self._scan_count + len(added))
         if found.is_lookalikes:
             raise refusal(

@@ -36,7 +36,7 @@ def clean_fields(fields: Mapping[str, str | None]) -> dict[str, str]:
             )
     if len(kept) > MAX_FIELDS:
         raise InputError(f"a person can have {MAX_FIELDS} fields, not {len(kept)}; leave some out")
-    return kept  # type: ignore[return-value]
+    return kept
 
 
 def to_bytes(text: str) -> bytes:

@@ -72,14 +72,14 @@ class Snapshots:
     def _described_again(
         self, tables: Tables, describer: Describer, stale: set[str], ids: Sequence[int]
     ) -> Features:
-        known, self._described, features = self._described, {}, {}
+        known, self._described = self._described, {}
+        features: Features = {}
         for group in stale:
             made_by = group, describer.fingerprints[group]
             keys = {scan: (*made_by, tables.digest(scan), tables.color_digest(scan)) for scan in ids}
             new = [scan for scan in ids if keys[scan] not in known]
-            known.update(
-                zip(map(keys.get, new), saved.describe_again(tables, describer, group, new), strict=True)
-            )
+            for scan, described in zip(new, saved.describe_again(tables, describer, group, new), strict=True):
+                known[keys[scan]] = described
             self._described |= {key: known[key] for key in keys.values()}
             features |= concatenate([known[key] for key in keys.values()])
         return features

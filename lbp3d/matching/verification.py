@@ -8,7 +8,7 @@ from lbp3d.matching.describer import Describer, Shot
 from lbp3d.model.model import Model
 from lbp3d.readers.cameras import CameraLike
 from lbp3d.scoring.conditions import NO_MATCH, flaw_of
-from lbp3d.scoring.fusion import Scores
+from lbp3d.scoring.features import Scores
 from lbp3d.scoring.parameters import DEFAULT_FALSE_MATCH_RATE
 
 
@@ -46,7 +46,7 @@ def verify(
     matcher, reverse = (one_person_matcher(describer.model.scoring, side) for side in (one, other))
     there, back = matcher.scores(other), reverse.scores(one)
     streams = {name: (there.streams[name] + back.streams[name]) / 2 for name in there.streams}
-    scores = Scores((there.fused + back.fused) / 2, streams)
+    scores = Scores((there.fused + back.fused) / 2, streams, there.refused | back.refused)
     same = bool(matcher.decide(scores, false_match_rate)[0] == 0)
     reason = None if same else min(filter(None, map(flaw_of, (one, other))), default=NO_MATCH)
     return Verification(same, float(scores.fused[0, 0]), matcher.threshold(false_match_rate), reason)
