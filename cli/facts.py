@@ -11,13 +11,15 @@ from lbp3d._support import hdf5
 from lbp3d._support.failures import attempt
 from lbp3d.datasets import open_dataset
 from lbp3d.datasets.detect import is_dataset
-from lbp3d.errors import InputError
-from lbp3d.face.normalize import find_faces
+from lbp3d.errors import InputError, NoFaceError
+from lbp3d.face.normalize import faces_of, require_sighting
+from lbp3d.face.surface import Face
 from lbp3d.matching.database import is_gallery
 from lbp3d.matching.gallery import Gallery
 from lbp3d.model.model import Model
 from lbp3d.readers.options import AS_SAVED, Reading
 from lbp3d.recipe import RECIPES, Recipe
+from lbp3d.scan import Scan
 from lbp3d.store.reader import Store, journal_path
 
 Facts = dict[str, Any]
@@ -70,29 +72,50 @@ def _dataset(path: Path) -> Facts:
 
 
 def _scan(path: Path, reading: Reading) -> Facts:
-    scan = reading.read(path)
-    facts: Facts = {"kind": "scan"}
-    if scan.depth is not None and scan.camera is not None:
-        height, width = scan.depth.shape
-        facts |= {"type": "depth frame", "width": width, "height": height, "camera": asdict(scan.camera)}
-        facts["points"] = int(np.isfinite(scan.depth).sum())
-    elif scan.points is not None:
-        facts |= {"type": "cloud" if scan.triangles is None else "mesh", "points": len(scan.points)}
-        facts |= {} if scan.triangles is None else {"triangles": len(scan.triangles)}
-    facts |= {"color": scan.color is not None} if reading.color else {}
-    facts["landmarks"] = list(scan.landmarks)
-    facts["faces"] = [
-        {
-            "nose_mm": face.pose[:3, 3].astype(float).round(1).tolist(),
-            **{
-                name: round(angle, 1)
-                for name, angle in zip(("yaw", "pitch", "roll"), face.angles, strict=True)
-            },
-            "quality": round(float(face.quality), 2),
-        }
-        for face in find_faces(scan)
-    ]
-    return facts
+    scan, faces, notes = reading.read(path), [], []
+    try:
+        sighting = require_sighting(scan)
+        scan, faces = sighting.scan, faces_of(sighting)
+    except NoFaceError as error:
+        notes = [str(error).removeprefix(f"{scan.source}: ")]
+    return {
+        "kind": "scan",
+        **(_frame(scan) if scan.points is None else _cloud(scan.points, scan.triangles)),
+        "depth_scale": float(f"{scan.provenance.unit:.6g}"),
+        "depth_scale_reason": scan.provenance.unit_reason,
+        **({"color": scan.color is not None} if reading.color else {}),
+        "landmarks": list(scan.landmarks),
+        "faces": list(map(_face, faces)),
+        "notes": notes,
+    }
+
+
+def _frame(scan: Scan) -> Facts:
+    assert scan.depth is not None
+    camera, (height, width) = scan.as_taken
+    return {
+        "type": "depth frame",
+        "width": width,
+        "height": height,
+        "points": int(np.isfinite(scan.depth).sum()),
+        "camera": dict(zip(("fx", "fy", "cx", "cy"), camera.intrinsics, strict=True)),
+        "lens": list(camera.distortion),
+        "camera_reason": scan.provenance.camera_reason,
+    }
+
+
+def _cloud(points: np.ndarray, triangles: np.ndarray | None) -> Facts:
+    if triangles is None:
+        return {"type": "cloud", "points": len(points)}
+    return {"type": "mesh", "points": len(points), "triangles": len(triangles)}
+
+
+def _face(face: Face) -> Facts:
+    return {
+        "nose_mm": face.pose[:3, 3].astype(float).round(1).tolist(),
+        **{name: round(angle, 1) for name, angle in zip(("yaw", "pitch", "roll"), face.angles, strict=True)},
+        "quality": round(float(face.quality), 2),
+    }
 
 
 def _store(path: Path) -> Facts:

@@ -10,9 +10,12 @@ from lbp3d.cli import options, output
 from lbp3d.errors import InputError, NoFaceError
 from lbp3d.face import stages
 from lbp3d.face.loading import load_faces, load_image
+from lbp3d.face.normalize import require_sighting
+from lbp3d.matching.describer import Describer
 from lbp3d.readers import scan_files
 from lbp3d.readers.options import Reading
 from lbp3d.recipe import load_recipe
+from lbp3d.scan import Scan
 
 
 @click.command()
@@ -59,13 +62,24 @@ def command(
             faces[path] = face
     if faces:
         best = max(faces, key=lambda path: faces[path].quality)
-        stages.save_sheet(
-            stages.clip_panels(reading.read(best), faces[best], list(faces.values()), recipe), picture
-        )
+        fused = Describer().fuse(list(faces.values()))
+        scan = require_sighting(reading.read(best)).scan
+        stages.save_sheet(stages.clip_panels(scan, faces[best], fused, recipe), picture)
         angles = "yaw {:.0f}°, pitch {:.0f}°, roll {:.0f}°".format(*faces[best].angles)
-        fused = f", fused from {len(faces)} frames" if len(faces) > 1 else ""
-        output.say(f"{picture}: the stages of {best} ({angles}, quality {faces[best].quality:.2f}){fused}")
-    elif faceless and (panels := stages.scan_panels(reading.read(faceless), None)):
+        clip = f", fused from {len(faces)} frames" if len(faces) > 1 else ""
+        output.say(f"{picture}: the stages of {best} ({angles}, quality {faces[best].quality:.2f}){clip}")
+        _say_how_read(scan)
+    elif faceless and (panels := stages.scan_panels(scan := reading.read(faceless), None)):
         stages.save_sheet(panels, picture)
         output.say(f"{picture}: {faceless} as it was read")
+        _say_how_read(scan)
     output.finish(len(faces) < len(paths))
+
+
+def _say_how_read(scan: Scan) -> None:
+    if scan.depth is not None:
+        camera = scan.as_taken.camera
+        numbers = "fx {:g}, fy {:g}, cx {:g}, cy {:g}".format(*camera.intrinsics)
+        lens = ", with its lens" if camera.distortion else ""
+        output.say(f"  camera: {numbers}{lens} ({scan.provenance.camera_reason})")
+    output.say(f"  unit: {scan.provenance.unit:g} mm a count ({scan.provenance.unit_reason})")

@@ -84,10 +84,15 @@ class Scan:
         """The millimetres a count that `read_scan` took, unless it knew them."""
         return self.provenance.unit if self.provenance.is_guess else None
 
-    def pixels_of(self, points: np.ndarray) -> np.ndarray:
-        """The (N, 2) column and row of (N, 3) points in the frame as the camera gave it, within its edges."""
+    @property
+    def as_taken(self) -> RawFrame:
+        """A frame's camera and shape as the user gave them, whether or not it was undistorted since."""
         assert self.depth is not None and self.camera is not None
-        camera, shape = self.raw or (self.camera, self.depth.shape)
+        return self.raw or RawFrame(self.camera, self.depth.shape)
+
+    def pixels_of(self, points: np.ndarray) -> np.ndarray:
+        """The (N, 2) column and row of (N, 3) points in the frame as it was taken, within its edges."""
+        camera, shape = self.as_taken
         return np.clip(camera.project(points)[:, :2], 0, shape[::-1])
 
 

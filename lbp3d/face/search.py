@@ -7,16 +7,22 @@ import numpy as np
 
 from lbp3d.face.drawing import View
 from lbp3d.face.evidence import strangeness
-from lbp3d.face.locate import Detection, denoise, locate
-from lbp3d.face.views import rescaled, views
+from lbp3d.face.locate import Detection, Effort, denoise, detect, locate
+from lbp3d.face.patches import find_candidates
+from lbp3d.face.views import rescaled, thinned, views
+from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.rotation import transformed
 from lbp3d.scan import Scan
 
 # Each further way of looking at a scan is one more chance of a false face, so it has to show more.
-_FALLBACK_EVIDENCE = 3.0
-_SURE_EVIDENCE = 6.0
-# How many pixels a unit may search before the next one starts: about a head from all six sides.
-_HEAD_START = 300_000
+_FALLBACK_EVIDENCE = 2.0
+SURE_EVIDENCE = 5.0
+# Work is counted in pixels searched, and not by the clock, so that the answer is the same on any machine.
+_LOOK_OVERHEAD = 150_000
+_HEAD_START = 1_200_000  # of a unit over the next: about a head from all six sides
+_MOST_WORK = 10_000_000
+_GLANCE = Effort(doubtful_places=12, doubtful_heads=0, hopeless=0.0)
+_GLANCED_PLACES = 120
 
 
 class Sighting(NamedTuple):
@@ -38,25 +44,32 @@ def search(scan: Scan) -> Sighting | None:
     would otherwise keep the right one waiting.
     """
     factors = (1.0, *scan.other_scales)
-    looks = {factor: _looks(scan, factor) for factor in factors}
+    thin = thinned(scan)
+    looks = {factor: _looks(thin, factor) for factor in factors}
     spent = {factor: rank * _HEAD_START for rank, factor in enumerate(factors)}
     sightings: dict[float, Sighting] = {}
-    while spent:
+    work = 0
+    while spent and work < _MOST_WORK:
         factor = min(spent, key=spent.__getitem__)
         if (look := next(looks[factor], None)) is None:
             del spent[factor]
             continue
-        spent[factor] += look.view.depth.size
+        spent[factor] += (cost := look.view.depth.size + _LOOK_OVERHEAD)
+        work += cost
         if not look.detections:
             continue
         if factor not in sightings or look.best.evidence > sightings[factor].best.evidence:
-            sightings[factor] = look
-        if look.best.evidence > (_FALLBACK_EVIDENCE if scan.points is None else _SURE_EVIDENCE):
+            sightings[factor] = look._replace(scan=rescaled(scan, factor))
+        if look.best.evidence > SURE_EVIDENCE:
+            break
+        if scan.points is None and look.best.evidence > _FALLBACK_EVIDENCE:
             del spent[factor]
-        if look.best.evidence > _SURE_EVIDENCE:
-            # A unit near the one that worked may suit the face better still.
-            spent = {other: pixels for other, pixels in spent.items() if 0.7 < other / factor < 1.45}
     return max(sightings.values(), key=_plausibility, default=None)
+
+
+def glance(clean: np.ndarray, camera: Camera, places: int = _GLANCED_PLACES) -> list[Detection]:
+    """A quick `locate`, which finds only a clear face, and only among so many of the nearest places."""
+    return detect(clean, camera, find_candidates(clean, camera)[:places], _GLANCE)
 
 
 def _plausibility(sighting: Sighting) -> float:
@@ -66,10 +79,14 @@ def _plausibility(sighting: Sighting) -> float:
 
 def _looks(scan: Scan, factor: float) -> Iterator[Sighting]:
     """What each view shows in one unit, which may be nothing."""
-    scan = rescaled(scan, factor)
-    expected_views = 0 if factor != 1 else 1 if scan.points is None else 2
-    for tried, view in enumerate(views(scan)):
-        needed = 0.0 if tried < expected_views else _FALLBACK_EVIDENCE
+    scan, is_frame = rescaled(scan, factor), scan.points is None
+    # The evidence that each view needs, in the order of `views`. A frame is turned only in its first unit.
+    if is_frame:
+        bars = [0.0, *[_FALLBACK_EVIDENCE] * 3] if factor == 1 else [_FALLBACK_EVIDENCE]
+    else:
+        bars = [0.0, 0.0, *[_FALLBACK_EVIDENCE] * 4] if factor == 1 else [_FALLBACK_EVIDENCE] * 6
+        bars += [SURE_EVIDENCE] * 18
+    for needed, view in zip(bars, views(scan), strict=False):
         yield Sighting(scan, view, _detections(view, scan.landmarks.get("nose"), needed))
 
 
@@ -77,7 +94,9 @@ def _detections(view: View, nose: np.ndarray | None, needed: float) -> list[Dete
     if nose is not None:
         nose = transformed(nose, np.linalg.inv(view.to_scan))
         nose = nose if nose[2] < -50 else None
-    found = [seen for seen in locate(denoise(view.depth), view.camera, nose) if seen.evidence > needed]
+    clean = denoise(view.depth)
+    found = glance(clean, view.camera) if needed and nose is None else locate(clean, view.camera, nose)
+    found = [seen for seen in found if seen.evidence > needed]
     # A doubtful lump must not pass for the nearest face when there is a clearer one.
     enough = min(max((seen.evidence for seen in found), default=0), _FALLBACK_EVIDENCE)
     marked = np.zeros(3) if nose is None else nose

@@ -11,7 +11,6 @@ from lbp3d._support.files import PathLike, replacing
 from lbp3d.descriptors.codes import descriptor_codes
 from lbp3d.errors import InputError
 from lbp3d.face import cylinder
-from lbp3d.face.clip import fuse_frames
 from lbp3d.face.drawing import View, view_from
 from lbp3d.face.surface import Face, FaceImage
 from lbp3d.face.template import landmarks
@@ -36,9 +35,7 @@ class Panel(NamedTuple):
 
 
 def scan_panels(scan: Scan, face: Face | None) -> list[Panel]:
-    """The scan as it was read and, if a face was found in it, the face's place."""
-    if face is not None:
-        scan = rescaled(scan, _unit_of(scan, face))
+    """The scan and, if a face was found in it, the face's place. Both must be in the same unit."""
     view = _view_of(scan, face)
     if view is None:
         return []
@@ -57,36 +54,22 @@ def scan_panels(scan: Scan, face: Face | None) -> list[Panel]:
     return [*panels, Panel(f"Found, with quality {face.quality:.2f}", np.asarray(close))]
 
 
-def _unit_of(scan: Scan, face: Face) -> float:
-    """Which of the scan's possible units the face was found in: the one that puts its nose on the scan."""
-    if not scan.other_scales:
-        return 1.0
-    points = scan.points if scan.camera is None or scan.depth is None else scan.camera.unproject(scan.depth)
-    assert points is not None
-    points = points.reshape(-1, 3)
-    return min(
-        (1.0, *scan.other_scales),
-        key=lambda factor: np.nanmin(np.linalg.norm(points * factor - face.pose[:3, 3], axis=1)),
-    )
-
-
 def _view_of(scan: Scan, face: Face | None) -> View | None:
     if scan.points is not None and face is not None:
         return view_from(scan, face.pose[:3, :3], face.pose[:3, 3])
     return next((view for factor in (1, *scan.other_scales) for view in views(rescaled(scan, factor))), None)
 
 
-def clip_panels(scan: Scan, face: Face, frames: Sequence[Face], recipe: Recipe) -> list[Panel]:
-    """Every stage of `scan`, which shows `face`. The images are those of the `frames` fused."""
+def clip_panels(scan: Scan, face: Face, fused: Face, recipe: Recipe) -> list[Panel]:
+    """Every stage of `scan`, which shows `face`. The images are of `fused`: its clip, or `face` again."""
     panels = [
         *scan_panels(scan, face),
         Panel("Unwrapped; filled holes in orange", _shaded(cylinder.to_points(face.radius), ~face.measured)),
         Panel("Repaired, from the front", _front(face)),
     ]
-    if len(frames) > 1:
-        face = fuse_frames(frames)
-        panels.append(Panel(f"Fused from {len(frames)} frames", _front(face)))
-    return panels + image_panels(face.render(recipe), recipe)
+    if fused is not face:
+        panels.append(Panel("Fused from all the frames", _front(fused)))
+    return panels + image_panels(fused.render(recipe), recipe)
 
 
 def image_panels(image: FaceImage, recipe: Recipe) -> list[Panel]:

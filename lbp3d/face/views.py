@@ -14,6 +14,7 @@ from lbp3d.scan import Scan
 # The yaw and pitch of a viewer on each side, likeliest first: y up, a camera's y down, z up, and the rest.
 _SIDES = [(0, 0), (0, 180), (0, -90), (180, -90), (90, 0), (-90, 0)]
 _SMALLEST_FACE, _WIDEST_SCENE = 60.0, 30_000.0
+MOST_SEARCHED_POINTS = 400_000
 
 
 def rescaled(scan: Scan, factor: float) -> Scan:
@@ -37,10 +38,18 @@ def rescaled(scan: Scan, factor: float) -> Scan:
     )
 
 
+def thinned(scan: Scan) -> Scan:
+    """A very large cloud or mesh as a sample of its points, which is enough to find a face in."""
+    if scan.points is None or len(scan.points) <= MOST_SEARCHED_POINTS:
+        return scan
+    kept = np.random.default_rng(0).random(len(scan.points)) < MOST_SEARCHED_POINTS / 2 / len(scan.points)
+    return replace(scan, points=scan.points[kept], triangles=None, color=None)
+
+
 def views(scan: Scan) -> Iterator[View]:
     """A frame, or a cloud or mesh from each side; and then those again, turned by quarters."""
     turned = []
-    for view in _upright_views(scan):
+    for view in upright_views(scan):
         turned.append(view)
         yield view
     for _ in range(3):
@@ -48,7 +57,8 @@ def views(scan: Scan) -> Iterator[View]:
         yield from turned
 
 
-def _upright_views(scan: Scan) -> Iterator[View]:
+def upright_views(scan: Scan) -> Iterator[View]:
+    """A frame as it is, or a cloud or mesh from each side."""
     if scan.points is None:
         assert scan.depth is not None and scan.camera is not None
         yield View(np.ascontiguousarray(scan.depth, np.float32), scan.camera, scan.color, np.eye(4))

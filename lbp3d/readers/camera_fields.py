@@ -52,8 +52,8 @@ def modes_of(source: Any) -> list[CameraMode]:
         return [CameraMode(from_numbers(_numbers(source)))]
     if not isinstance(source, Mapping):
         source = {name: getattr(source, name) for name in _ATTRIBUTES.split() if hasattr(source, name)}
-    if "CalibrationInformation" in source:
-        return list(_azure_modes(source["CalibrationInformation"]["Cameras"]))
+    if azure := list(_azure_modes(source.get("CalibrationInformation", {}).get("Cameras", []))):
+        return azure
     modes = {_mode(fields) for fields in _camera_maps(source)}
     if len(modes) > 1:
         raise Unusable(f"describes {len(modes)} cameras; keep only the one that took the depth")
@@ -119,7 +119,7 @@ def _is_rectified(fields: Fields, raw_matrix: list[float]) -> bool:
 
 
 def _lens(fields: Fields) -> list[float]:
-    inner = next((fields[key] for key in _LENS if isinstance(fields.get(key), Mapping)), {})
+    inner: Fields = next((fields[key] for key in _LENS if isinstance(fields.get(key), Mapping)), {})
     named = fields | _plain_keys(inner)
     coefficients = _matrix(fields, *_LENS, "d") or [float(named.get(key, 0)) for key in _COEFFICIENTS]
     model = str(fields.get("distortionmodel", fields.get("model", ""))).lower()
@@ -186,9 +186,8 @@ def _numbers(value: Any, levels: int = 2) -> list[float]:
         )
     if isinstance(value, list | tuple | np.ndarray):
         # The limits matter, because YAML aliases can nest a small file into a vast one.
-        return [number for part in value[:_MOST_NUMBERS] if levels for number in _numbers(part, levels - 1)]
+        parts = [_numbers(part, levels - 1) for part in value[:_MOST_NUMBERS] if levels]
+        return [number for part in parts for number in part or [math.nan]]  # A gap must not shift the rest.
     if isinstance(value, str):
-        if re.fullmatch(r"[-+.,;\deE\s()\[\]]+", value[:1000]):
-            return numbers_in(value[:1000])
-        return [math.nan] if re.fullmatch(r"[-+.]*(nan|inf)", value.lower()) else []
+        return numbers_in(value[:1000]) if re.fullmatch(r"[-+.,;\deE\s()\[\]]+", value[:1000]) else []
     return [float(value)] if isinstance(value, int | float | np.number) else []

@@ -77,7 +77,7 @@ def _unfolded_reach(lens: Camera) -> float:
 def _remap_depth(depth: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Bilinear within one surface, and the nearest pixel at an edge or a hole."""
     height, width = depth.shape
-    out = np.full(places.shape[:2], np.nan, np.float32)
+    out = np.full((places.shape[0], places.shape[1]), np.nan, np.float32)
     for row in range(out.shape[0]):
         for column in range(out.shape[1]):
             x, y = places[row, column, 0], places[row, column, 1]

@@ -11,7 +11,7 @@ from lbp3d._support.files import PathLike
 from lbp3d.errors import InputError
 from lbp3d.geometry.camera import Camera
 from lbp3d.limits import MAX_PIXELS, MAX_POINTS, MAX_SCAN_BYTES, MAX_TRIANGLES
-from lbp3d.readers.arrays import from_array
+from lbp3d.readers.arrays import check_spread, from_array
 from lbp3d.readers.cameras import CameraLike, ChosenCamera, camera_file, choose_camera, frame_sizes
 from lbp3d.readers.color import companion, fitted
 from lbp3d.readers.contents import Contents, Unusable, check_file, check_limit, damaged, decoding, reading
@@ -180,6 +180,7 @@ def _cloud(contents: Contents, points: np.ndarray, name: str, scale: float | Non
         points, color = points.compress(kept, axis=0), None if color is None else color[kept]
         if triangles is not None:
             triangles = (np.cumsum(kept, dtype=np.int32) - 1)[triangles[kept[triangles].all(1)]]
+    check_spread(points)
     if scale:
         check_depth_scale(scale, extent_of(points))
     # Other programs write the data sets' formats too, and some of them in metres.

@@ -5,7 +5,7 @@ import numpy as np
 from lbp3d.geometry.camera import Camera
 from lbp3d.readers.contents import Unusable
 
-FITS_A_HEAD = "the usual unit that gives a head its size"
+FITS_A_HEAD = "guessed: of the usual units, the one that fits a head"
 LENGTHS = {1.0: "millimetres", 1000.0: "metres", 10.0: "centimetres"}  # the likeliest first
 # Millimetres a count, with who writes them. These must be given, or come with the camera.
 SENSOR_COUNTS = {0.25: "RealSense L515", 0.2: "TUM RGB-D", 0.125: "RealSense SR300", 0.1: "RealSense D405"}

@@ -62,3 +62,14 @@ def test_a_gallery_and_a_model(samples, tmp_path):
     assert (gallery["kind"], gallery["scans_by_person"]) == ("gallery", {"Zoë": 2})
     assert (saved["kind"], saved["recipe_name"], saved["recipe"]["size"]) == ("model", "custom", 32)
     assert run("info", tmp_path / "staff.h5", tmp_path / "model").stdout.count(model.fingerprint) == 2
+
+
+def test_the_camera_and_the_unit_are_explained(samples, tmp_path):
+    (frame,) = facts(samples / "gallery" / "ada" / "front.png")
+    assert frame["camera_reason"].endswith("camera.json, the nearest camera file") and frame["lens"] == []
+    assert frame["depth_scale"] == 1 and "guessed" in frame["depth_scale_reason"]
+    np.save(tmp_path / "wall.npy", np.full((576, 640), 0.9))
+    (wall,) = facts(tmp_path / "wall.npy")
+    assert wall["camera_reason"].startswith("azure-kinect") and wall["lens"][0] > 0
+    assert (wall["width"], wall["depth_scale"], wall["faces"]) == (640, 1000, [])
+    assert wall["notes"][0].startswith("no face found")

@@ -4,6 +4,7 @@ from PIL import Image
 from store_helpers import one_error, run
 
 from lbp3d import normalize, read_scan
+from lbp3d.face.clip import average_faces
 from lbp3d.face.stages import clip_panels
 from lbp3d.recipe import Recipe
 
@@ -16,7 +17,7 @@ def scan(samples):
 def test_every_stage_is_drawn(scan):
     read = read_scan(scan, color=True)
     face = normalize(read)
-    panels = clip_panels(read, face, [face, face], Recipe())
+    panels = clip_panels(read, face, average_faces([face, face]), Recipe())
     titles = " ".join(panel.title.split()[0].strip(",;:") for panel in panels)
     assert titles == "Scan Found Unwrapped Repaired Fused Depth Measured 3DLBP Sigmoid Colour"
     assert all(panel.pixels.std() > 20 for panel in panels)
@@ -24,7 +25,9 @@ def test_every_stage_is_drawn(scan):
 
 def test_a_picture_is_written_and_not_overwritten_unasked(scan, tmp_path):
     picture = tmp_path / "stages.PNG"
-    assert run("show", scan, "-o", picture).exit_code == 0
+    said = run("show", scan, "-o", picture).stdout
+    assert "the nearest camera file" in said and "unit: 1 mm a count" in said
+    assert picture.stat().st_mode & 0o077 == 0
     before = picture.read_bytes()
     one_error(run("show", scan, "-o", picture, "--color"), "already exists")
     assert picture.read_bytes() == before

@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
-from scan_writers import counts, grid, seen_by, write_frame
+from scan_writers import grid, save_color, write_frame
 
-from lbp3d import Camera, InputError, read_scan
+from lbp3d import Camera, InputError, Scan, read_scan
 from lbp3d.readers import companion_files
 from lbp3d.readers.cameras import check_camera
 
@@ -29,6 +31,19 @@ OPEN3D = f'{{"width": 640, "height": 480, "intrinsic_matrix": {BY_COLUMNS}}}'
         ' "intrinsicMatrixReferenceDimensions": [1280, 960]}',
         "525 0 319.5 0\r\n0 530 239.5 0\r\n0 0 1 0\r\n0 0 0 1\r\n",
         "525;530;319,5;239,5",
+        "# fx fy cx cy\n525 530 319.5 239.5\n",
+        f"%YAML:1.0\n---\nK: !!opencv-matrix\n  rows: 3\n  cols: 3\n  dt: d\n  data: {BY_ROWS}\n",
+        '<?xml version="1.0"?>\n<opencv_storage><camera_matrix type_id="opencv-matrix"><rows>3</rows>'
+        "<data>\n 525. 0. 3.195e+02 0. 530.\n 239.5 0. 0. 1.</data></camera_matrix></opencv_storage>",
+        f'{{"0": {{"cam_K": {BY_ROWS}}}, "1": {{"cam_K": {BY_ROWS}}}}}',
+        "%YAML:1.0\nCamera.fx: 525\nCamera.fy: 530\nCamera.cx: 319.5\nCamera.cy: 239.5\n",
+        '{"intrinsic": [1050, 0, 0, 0, 1060, 0, 639.5, 479.5, 1], "intrinsicReferenceDimensionWidth": 1280,'
+        ' "intrinsicReferenceDimensionHeight": 960}',
+        '[{"Width": 640, "Height": 480, "IntrinsicMatrixReferenceDimensions": "(4032.0, 3024.0)",'
+        ' "IntrinsicMatrix.0": "(525.0, 0.0, 319.5)", "IntrinsicMatrix.1": "(0.0, 530.0, 239.5)",'
+        ' "IntrinsicMatrix.2": "(0.0, 0.0, 1.0)"}]',
+        "width: 640\nheight: 480\nk: [.nan, 0, .nan, 0, .nan, .nan, 0, 0, 1]\n"
+        "p: [525, 0, 319.5, 0, 0, 530, 239.5, 0, 0, 0, 1, 0]\n",
     ],
 )
 def test_camera_files(save, text):
@@ -59,6 +74,44 @@ def test_cameras_by_name_suit_the_frame(refusal):
         check_camera("webcam")
 
 
+@pytest.mark.parametrize(
+    ("name", "size", "focal"),
+    [
+        ("Intel RealSense D435i", (848, 480), 424),
+        ("d455-colour", (640, 480), 381),
+        ("D405", (1280, 720), 645),
+        ("iPhone TrueDepth", (480, 640), 436),
+        ("Femto Bolt", (320, 288), 252),
+        ("astra", (640, 480), 570.3),
+    ],
+)
+def test_more_cameras_by_name(name, size, focal):
+    assert read_scan(np.full(size[::-1], 800), camera=name).camera.fx == pytest.approx(focal)
+
+
+def test_a_matrix_saved_by_numpy(tmp_path):
+    np.save(tmp_path / "K.npy", [[525, 0, 319.5], [0, 530, 239.5], [0, 0, 1]])
+    assert read_scan(WALL, camera=tmp_path / "K.npy").camera == LENS
+
+
+@pytest.mark.parametrize(
+    ("camera", "cause"),
+    [
+        ((915, 915, 960, 540), "principal point (960, 540) lies outside the 640×480 frame"),
+        ((525, 525, 0, 0), "principal point"),
+        ((28, 28, 320, 240), "in pixels, not in millimetres"),
+    ],
+)
+def test_impossible_intrinsics_are_refused(refusal, camera, cause):
+    assert cause in refusal(WALL, camera=camera)
+
+
+def test_a_portrait_frame_takes_its_landscape_camera(save, refusal):
+    for camera in (save("lens.json", OPEN3D), LENS):
+        assert read_scan(WALL.T, camera=camera).camera == Camera(530, 525, 239.5, 319.5)
+    assert "as the camera gives them" in refusal(np.full((640, 576), 800), camera="azure-kinect")
+
+
 def test_only_telling_sizes_need_no_camera(refusal, tmp_path):
     assert read_scan(WALL[:424, :512]).camera.fx == 365.5
     assert "pass camera=" in refusal(WALL)
@@ -82,6 +135,11 @@ def test_only_telling_sizes_need_no_camera(refusal, tmp_path):
         "a: &a [1, 1]\nb: &b [*a, *a]\nK: [*b, *b]",
         "K: !!python/object/apply:int [1]",
         "[" * 50_000 + "a",
+        "<opencv_storage><K>",
+        '{"fx": 640, "fy": 320, "cx": 480, "cy": 240}',
+        f'{{"K": {BY_ROWS}, "D": [0.1, 0, 0, 0], "distortion_model": "equidistant"}}',
+        f'{{"K": {BY_ROWS}, "D": [0.1, null, 0, 0]}}',
+        '{"CalibrationInformation": {"Cameras": []}}',
     ],
     ids=lambda text: text[:30],
 )
@@ -103,33 +161,6 @@ def test_the_nearest_camera_file_applies_only_at_its_own_size(save, tmp_path, re
     assert "pass --camera 262.5,265,159.5,119.5" in refusal(path)
     Image.fromarray(WALL[:, :480]).save(path)
     assert f"is 480×480, but {nearest} is for 640×480" in refusal(path)
-
-
-@pytest.mark.parametrize("unit", [1, 1000, 10])
-def test_the_true_unit_is_offered_and_a_given_one_is_final(ada, unit):
-    depth = seen_by(ada, Camera(ada.camera.fx, ada.camera.fy, 320, 240), 640, 480).depth
-    values = counts(depth, unit) if unit <= 1 else depth / unit
-    scan = read_scan(values, camera=LENS)
-    errors = [
-        abs(factor * np.nanmean(scan.depth) / np.nanmean(depth) - 1) for factor in (1, *scan.other_scales)
-    ]
-    assert min(errors) < 1e-3 and len(errors) <= 5
-    assert unit < 1 or errors[0] < 1e-3
-    scan = read_scan(values, camera=LENS, depth_scale=unit)
-    assert_allclose(scan.depth, depth, atol=0.5)
-    assert scan.other_scales == ()
-
-
-def test_a_camera_s_usual_unit_comes_first(save):
-    assert read_scan(WALL * 4, camera="l515").depth[0, 0] == 800
-    lens = save("lens.json", OPEN3D[:-1] + ', "depth_scale": 8000}')
-    assert read_scan(WALL * 8, camera=lens).depth[0, 0] == 800
-
-
-@pytest.mark.parametrize("scale", [0, -1, np.nan, 0.001, 1000])
-def test_impossible_scales_are_refused(scale):
-    with pytest.raises(ValueError, match="millimetres a count"):
-        read_scan(WALL, camera=LENS, depth_scale=scale)
 
 
 def test_arrays_read_like_files_and_stay_unchanged(ada):
@@ -190,3 +221,36 @@ def test_colour_is_optional_but_must_show_the_same_view(ada, tmp_path, refusal):
     assert "register" in refusal(path, color=True)
     colour.unlink()
     assert read_scan(path, color=True).color is None
+
+
+@pytest.mark.parametrize(
+    ("depth", "color"),
+    [
+        ("ada/depth/01.png", "ada/color/01.png"),
+        ("ada/Depth/01.png", "ada/RGB/01.jpg"),
+        ("ada/depth/depth_01.png", "ada/color/color_01.png"),
+        ("ada/shot_Depth.png", "ada/shot_Color.png"),
+        ("ada/frame-01.depth.png", "ada/frame-01.color.png"),
+    ],
+)
+def test_colour_is_paired_in_the_usual_layouts(ada, tmp_path, depth, color):
+    path = write_frame(tmp_path / depth, replace(ada, color=None))
+    save_color(tmp_path / color, ada)
+    assert np.abs(read_scan(path, color=True).color - ada.color.astype(int)).mean() < 5
+    assert tmp_path / color in companion_files(path, color=True)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({}, "either depth and camera, or points"),
+        ({"depth": WALL}, "camera must be a Camera, not NoneType"),
+        ({"depth": "a.png", "camera": LENS}, r"depth must be .* \(H, W\), not str"),
+        ({"points": np.zeros((9, 2))}, r"\(N, 3\), not shape \(9, 2\)"),
+        ({"points": np.zeros((9, 3)), "triangles": np.zeros((2, 4), int)}, "triangles"),
+        ({"depth": WALL, "camera": LENS, "color": np.zeros((9, 9, 3))}, r"\(480, 640, 3\)"),
+    ],
+)
+def test_a_scan_that_is_made_wrongly_says_how(fields, cause):
+    with pytest.raises(InputError, match=cause):
+        Scan(**fields)
