@@ -1,6 +1,6 @@
-"""Rank-1 of the built-in colour features alone, by plain dot product, beside regional LBP histograms.
+"""How recognition fares when colour is zoomed, shifted or BGR, beside depth alone and good colour.
 
-Each row spoils the probes' colour in one way, and gives the quality figure by which fusion would discount it.
+Each cell is rank-1 / members named / strangers named, in percent. A scan with no face counts as a miss.
 """
 
 import argparse
@@ -8,70 +8,99 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from skimage.feature import local_binary_pattern
+from PIL import Image
 from timing import best_time, print_table
 
 import lbp3d
 from lbp3d.color import features_of, quality
-from lbp3d.color.texture import RECIPE, unit
 from lbp3d.datasets import open_dataset
-from lbp3d.face.loading import load_faces
-from lbp3d.face.surface import Face
-from lbp3d.readers.options import Reading
-
-GAINS = {"as recorded": 1.0, "a quarter as bright": 0.25, "a twentieth as bright": 0.05, "5x as bright": 5.0}
-
-
-def lbp_histograms(face: Face) -> np.ndarray:
-    color = face.render(RECIPE).color
-    assert color is not None
-    codes = local_binary_pattern(color.sum(axis=2), 8, 1, "nri_uniform").astype(int)
-    cells = np.arange(RECIPE.size) * 8 // RECIPE.size
-    bins = np.add.outer(8 * cells, cells) * 59 + codes
-    return unit(np.sqrt(np.bincount(bins[color.any(axis=2)], minlength=64 * 59)))
+from lbp3d.evaluation.described import Scans
+from lbp3d.evaluation.summary import summarize
+from lbp3d.evaluation.trial import run_trial
+from lbp3d.face.registration import color_on_face
+from lbp3d.matching.describer import Describer
 
 
-def load(folder: Path) -> tuple[np.ndarray, list[Face], int]:
-    """The people and faces of the scans that show one, and the number of scans in all."""
-    entries = open_dataset(folder).entries
-    faces = load_faces([entry.path for entry in entries], Reading(color=True))
-    found = [
-        (entry.person, face) for entry, face in zip(entries, faces, strict=True) if isinstance(face, Face)
-    ]
-    return np.array([person for person, _ in found]), [face for _, face in found], len(entries)
+def zoomed(color: np.ndarray, factor: float = 1.45) -> np.ndarray:
+    picture = Image.fromarray(color)
+    margins = np.array(picture.size) * (1 - 1 / factor) / 2
+    box = (*margins, *(picture.size - margins))
+    return np.asarray(picture.resize(picture.size, Image.Resampling.BILINEAR, box))
 
 
-def relit(face: Face, gain: float) -> Face:
-    return (
-        face if face.color is None else replace(face, color=(face.color * gain).clip(0, 255).astype(np.uint8))
-    )
+FAULTS = {
+    "zoomed 1.45x": zoomed,
+    "shifted 7 pixels across": lambda color: np.roll(color, 7, axis=1),
+    "shifted 7 pixels down": lambda color: np.roll(color, 7, axis=0),
+    "BGR": lambda color: color[..., ::-1],
+    "upside down": lambda color: color[::-1],
+}
+
+
+class Spoiled(Scans):
+    """Scans whose colour has the fault that their "fault" tag names. Each is described only once."""
+
+    faces: dict = {}  # noqa: RUF012
+    described: dict = {}  # noqa: RUF012
+
+    def face(self, entry):
+        if entry.path not in self.faces:
+            self.faces[entry.path] = super().face(entry)
+        face = self.faces[entry.path]
+        if "fault" not in entry.tags:
+            return face
+        scan = lbp3d.read_scan(entry.path, color=True)
+        picture = FAULTS[entry.tags["fault"]](scan.color)
+        return replace(
+            face, color=color_on_face(picture, scan.camera, face.pose, face.radius, face.viewpoint)
+        )
+
+    def features(self, entry):
+        key = entry.path, entry.label("fault"), self.describer.color
+        if key not in self.described:
+            if "fault" in entry.tags:
+                clean = self.features(replace(entry, tags={}))
+                self.described[key] = clean | self.describer.describe_color([self.face(entry)])
+            else:
+                self.described[key] = super().features(entry)
+        return self.described[key]
+
+
+def cell(gallery: list, probes: list, color: bool = True) -> str:
+    scans = Spoiled(Describer(color=color), jobs=1)
+    found = summarize(run_trial(gallery, probes, scans))
+    rates = found["rank1"], found["open_set"]["members_named"], found["open_set"]["strangers_named"]
+    return " / ".join(f"{100 * rate:.1f}" for rate in rates)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="a folder with gallery/ and probes/, or a folder of those")
-    root = parser.parse_args().data or Path(lbp3d.__file__).parent / "data" / "samples"
-    rows = []
-    for folder in (place for place in [root, *sorted(root.iterdir())] if (place / "probes").is_dir()):
-        (names, gallery, _), (truth, probes, count) = load(folder / "gallery"), load(folder / "probes")
-        enrolled = {
-            method: np.array([method(face) for face in gallery]) for method in (features_of, lbp_histograms)
-        }
-        for name, gain in GAINS.items():
-            faces = [relit(face, gain) for face in probes]
-            best = [
-                (np.array([*map(method, faces)]) @ known.T).argmax(axis=1)
-                for method, known in enrolled.items()
-            ]
-            rates = [f"{np.sum(names[found] == truth) / count:.1%}" for found in best]
-            rows.append([folder.name, name, *rates, f"{np.mean([quality(face) for face in faces]):.2f}"])
-    if not rows:
-        parser.error(f"{root} holds no gallery/ and probes/")
-    print_table(["Set", "Probes", "Built-in", "Regional LBP", "Mean quality"], rows)
-    times = [
-        f"{best_time(lambda call=call: call(gallery[0])) * 1000:.2f} ms" for call in (features_of, quality)
-    ]
-    print_table(["features_of", "quality"], [times])
+    parser.add_argument(
+        "data", type=Path, nargs="*", help="folders of depth frames, with gallery/ and probes/"
+    )
+    for folder in parser.parse_args().data or [Path(lbp3d.__file__).parent / "data" / "samples"]:
+        gallery, probes = (open_dataset(folder / part).entries for part in ("gallery", "probes"))
+        with_color = cell(gallery, probes)
+        print(f"{folder.name}: depth alone {cell(gallery, probes, color=False)}; good colour {with_color}")
+        rows = []
+        for fault in FAULTS:
+            bad_gallery, bad_probes = (
+                [replace(entry, tags={"fault": fault}) for entry in side] for side in (gallery, probes)
+            )
+            pairs = (gallery, bad_probes), (bad_gallery, probes), (bad_gallery, bad_probes)
+            rows.append([fault, *(cell(*pair) for pair in pairs)])
+        print_table(["Colour", "In the probes", "In the gallery", "In both"], rows)
+
+    scan = lbp3d.read_scan(gallery[0].path, color=True)
+    face = lbp3d.normalize(scan)
+    placing = scan.camera, face.pose, face.radius, face.viewpoint
+    steps = {
+        "Check good colour": lambda: color_on_face(scan.color, *placing),
+        "Mend zoomed colour": lambda picture=zoomed(scan.color): color_on_face(picture, *placing),  # noqa: B008
+        "quality": lambda: quality(face),
+        "features_of": lambda: features_of(face),
+    }
+    print_table(list(steps), [[f"{best_time(step) * 1000:.1f} ms" for step in steps.values()]])
 
 
 if __name__ == "__main__":

@@ -118,7 +118,7 @@ def command(
         raise click.UsageError("--matcher replaces the model. To fuse the two, name the model's --streams.")
     folders = outputs.result_folders(folder, models, overwrite)
 
-    options = vars(reading) | {"color_model": color_model}
+    options: dict[str, Any] = vars(reading) | {"color_model": color_model}
     entries: list[Entry] | None = None
     usual_tag = ""
     if dataset:
@@ -145,7 +145,8 @@ def command(
             for caution in inputs.cautions(known, tried, scans):
                 output.note(caution)
             trial = run_trial(known, tried, scans, false_match_rate, matchers=matchers)
-        summary = summarize(trial, by) | ({"protocol": protocol} if protocol else {})
+        summary = summarize(trial, by)
+        summary |= {"protocol": protocol} if protocol else {}
         summary["provenance"]["name"] = name
         summary["provenance"]["data"] |= paths
         if as_json:

@@ -1,7 +1,7 @@
 """The built-in colour features: the direction of edges and lines, and the tone of the skin, region by region.
 
-Nothing here is learned. Regions overlap, which forgives a few millimetres of misalignment. A region that was
-not seen borrows from its mirror image, and is zero if neither was seen.
+Nothing here is learned. Regions overlap, so a few millimetres of misalignment matter little. A region that
+was not seen is filled from its mirror image, and is zero if neither was seen.
 """
 
 from functools import cache
@@ -31,9 +31,9 @@ def built_in_features(color: np.ndarray) -> np.ndarray:
     """A unit vector for an (S, S, 3) uint8 face drawn with `RECIPE`; zeros if none of it was seen."""
     seen = seen_pixels(color)
     red, green, blue = fill_holes(log_channels(color), seen)
-    # Brightness; green against the rest, which blood darkens; and red against blue, which melanin parts.
+    # Brightness; green against the rest, which blood darkens; and red against blue, which melanin shifts.
     channels = np.stack([(red + green + blue) / 3, (red - green + (blue - green)) / 2, red - blue])
-    # Slopes beside a hole are made up.
+    # Gradients beside a hole come from its filling, so they count less.
     trust = (2 * blur(seen, None, 1.5) - 1).clip(0, 1)
     tones = _tone(channels[0], red - green, green - blue, seen * face_region())
     return unit(np.concatenate([_structure(channels, trust), _TONE_WEIGHT * tones]))
@@ -75,7 +75,7 @@ def _edges(channels: np.ndarray) -> np.ndarray:
 
 
 def _lines(channels: np.ndarray) -> np.ndarray:
-    """Second derivatives, which answer to spots and to lines such as brows and lips."""
+    """Second derivatives, which respond to spots and to lines such as brows and lips."""
     down, across = np.gradient(blur(channels, None, _LINE_BLUR), axis=(1, 2))
     (vertical, mixed), horizontal = np.gradient(down, axis=(1, 2)), np.gradient(across, axis=2)
     maps = np.stack([vertical + horizontal, 0.7 * (vertical - horizontal), 1.4 * mixed], axis=1)

@@ -57,7 +57,8 @@ def compare(results: Iterable[PathLike]) -> list[Row]:
     groups: dict[tuple[str, str], list[_Run]] = {}
     for run in map(_read_run, _result_folders(results)):
         groups.setdefault((run.method, run.scans), []).append(run)
-    rows, first_hits = [], {}
+    rows = []
+    first_hits: dict[str, np.ndarray] = {}
     for (_, scans), runs in groups.items():
         hits = np.mean([run.hits for run in runs], axis=0)
         rows.append(_row(runs, hits, first_hits.get(scans)))

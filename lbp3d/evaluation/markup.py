@@ -55,8 +55,8 @@ def as_csv(rows: Sequence[Row]) -> str:
     writer.writerow(["method", "streams", "data", "runs", *figures, "rank1_low", "rank1_high", *paired])
     for row in rows:
         numbers = [part[key] for key in FIGURES for part in (row.mean, row.spread)]
-        numbers += [*(row.rank1_interval or [None] * 2), row.difference]
-        numbers += [*(row.difference_interval or [None] * 2), row.p_value]
+        numbers += [*(row.rank1_interval or (None, None)), row.difference]
+        numbers += [*(row.difference_interval or (None, None)), row.p_value]
         rounded = [None if number is None else round(number, 6) for number in numbers]
         writer.writerow([*map(as_text, _labels(row)), row.runs, *rounded])
     return text.getvalue()

@@ -9,7 +9,7 @@ from lbp3d.face.appearance import COARSE, Appearance, detail, is_bgr, log_bright
 from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.rotation import transformed
 
-# A camera's two lenses are up to about 50 mm apart, mostly sideways, and one may see half as much again.
+# A camera's two lenses are up to about 50 mm apart, mostly sideways, and their scales differ by up to 45%.
 _STEP_MM = 4.0
 _MOST_STEPS = np.array([14, 8])
 _ZOOMS = 1.13 ** np.arange(-3, 4)
@@ -22,9 +22,9 @@ _ZOOM_PENALTY = 0.03
 def color_on_face(
     picture: np.ndarray, camera: Camera, pose: np.ndarray, radius: np.ndarray, viewpoint: np.ndarray
 ) -> np.ndarray:
-    """The uint8 RGB of each cell, closed holes included: the eyes often have no depth, and say much.
+    """The uint8 RGB of each cell, closed holes included: the eyes often have no depth, but matter most.
 
-    A picture that cannot be mended is left as it is, and `lbp3d.color.quality` then finds it wanting.
+    A picture that cannot be mended is left as it is, and `lbp3d.color.quality` then rates it low.
     """
     points = transformed(cylinder.to_points(radius).reshape(-1, 3), pose)
     places = camera.project(points)[:, :2].reshape(*cylinder.SHAPE, 2)

@@ -13,9 +13,8 @@ from lbp3d._support.parallel import ordered_map
 from lbp3d.errors import InputError
 from lbp3d.face.loading import Source
 from lbp3d.face.surface import Face
-from lbp3d.matching.describer import Describer, Shot, shot_name
+from lbp3d.matching.describer import Describer, Shot, scans_in, shot_name
 from lbp3d.model.model import Model
-from lbp3d.readers import scan_files
 from lbp3d.scan import Scan
 from lbp3d.scoring.features import Features, streams_of
 
@@ -86,5 +85,5 @@ def embed(
 
 def _listed(scans: Source | Iterable[Shot]) -> list[Any]:
     if isinstance(scans, str | os.PathLike):
-        return scan_files(scans)
+        return scans_in([scans])
     return [scans] if isinstance(scans, np.ndarray | Scan | Face) else list(scans)
