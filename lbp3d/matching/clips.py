@@ -31,6 +31,6 @@ def require_one_person(model: Model, faces: Sequence[Face]) -> None:
     if np.mean(scores < not_them_threshold(model.scoring, reference)) >= _SHARE_OF_ANOTHER_PERSON:
         odd = others[rows[scores.argmin()] - 1]
         raise InputError(
-            f"{best.source}: is in one clip with {odd.source}, which shows another person; "
-            "give each person's frames on their own"
+            f"{faces[0].source}: this clip shows more than one person "
+            f"(compare {best.source} with {odd.source}); give each person's frames on their own"
         )

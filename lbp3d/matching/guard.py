@@ -10,7 +10,7 @@ from lbp3d.matching.comparison import compare_with_people, depth_only, enrolled_
 from lbp3d.matching.describer import Describer
 from lbp3d.matching.snapshot import Snapshots
 from lbp3d.matching.tables import Tables
-from lbp3d.scoring.conditions import COVERED, TOO_FAR, TURNED_AWAY, UNUSUAL, flaw_of
+from lbp3d.scoring.conditions import COVERED, TURNED_AWAY, UNUSUAL, flaw_of
 from lbp3d.scoring.features import Features, concatenate
 
 # A new scan is scored in full against the scans nearest to it, the person's latest ones, and its own batch.
@@ -18,9 +18,9 @@ NEAREST_SCANS, OWN_SCANS = 64, 16
 # A snapshot stays in use until this many scans have been added to it.
 _SCANS_BESIDE_A_SNAPSHOT = 2048
 
-_ADVICE = {
+# The flaws that make a scan unfit to be a person's only one.
+_UNFIT: dict[str | None, str] = {
     COVERED: "the face is partly covered; enrol a scan of the bare face first",
-    TOO_FAR: "the face is too far away; enrol a closer scan first",
     TURNED_AWAY: "the face is turned far away; enrol a scan from the front first",
     UNUSUAL: "it has a size or shape that no head has; check --camera and --depth-scale",
 }
@@ -50,8 +50,8 @@ class Guard:
     def check(self, place: int, source: str, name: str, person: int | None, *, is_only_scan: bool) -> None:
         """Raise `RefusedScanError` if the scan at this place in the batch should not be `name`'s."""
         scan, tables = self._batch[place], self._tables
-        if (flaw := flaw_of(scan)) and (is_only_scan or flaw == UNUSUAL):
-            raise refusal(source, _ADVICE.get(flaw, f"{flaw}; enrol a better scan first"))
+        if (flaw := flaw_of(scan)) in _UNFIT and (is_only_scan or flaw == UNUSUAL):
+            raise refusal(source, _UNFIT[flaw])
         own = [] if person is None else tables.scan_ids(person)[-OWN_SCANS:]
         added = tables.column("SELECT id FROM scans WHERE id > ?", self._newest)
         if not (rivals := tables.scans({*self._nearest[place], *own, *added})):

@@ -56,6 +56,12 @@ def test_a_turned_face_may_join_a_frontal_one_but_not_stand_alone(gallery, faces
     assert len(gallery.enroll("eva", [turned(faces["eva"]), faces["eva"]])) == 2
 
 
+def test_a_head_of_impossible_size_is_refused_as_any_scan(gallery, faces):
+    for name in ("ada", "eva"):
+        with pytest.raises(RefusedScanError, match="no head has"):
+            gallery.enroll(name, replace(faces[name], radius=faces[name].radius * 1.4))
+
+
 def test_one_of_two_faces_is_never_picked_silently(gallery, fronts):
     both = side_by_side(fronts["eva"], fronts["finn"])
     with pytest.raises(RefusedScanError, match="2 faces"):
@@ -73,7 +79,7 @@ def test_a_clip_of_two_people_is_refused_everywhere(gallery, faces, probes):
         lambda: lbp3d.verify(faces["eva"], clip),
         lambda: lbp3d.fuse_frames(clip),
     ):
-        with pytest.raises(InputError, match="another person"):
+        with pytest.raises(InputError, match="more than one person"):
             use()
 
 
