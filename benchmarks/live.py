@@ -142,7 +142,8 @@ def as_counts(scan):
 
 
 def sample_gallery(camera):
-    return gallery_of({folder.name: folder for folder in (SAMPLES / "gallery").glob("*/")}, camera=camera)
+    fronts = {path.parent.name: lbp3d.normalize(path) for path in scan_files([SAMPLES / "gallery"])}
+    return gallery_of(fronts, camera=camera)
 
 
 def speed_rows(data):
