@@ -11,7 +11,7 @@ from lbp3d.models.bundle.trials import Search
 from lbp3d.scoring.ratio import LikelihoodRatio
 
 _HIDDEN, _STEPS = 12, 150
-_WEIGHT_DECAY = 3e-3
+_WEIGHT_DECAY = 1e-3
 # A stranger's search counts this many times a member's, which puts the fit's attention near the threshold.
 _STRANGER_WEIGHT = 4.0
 
