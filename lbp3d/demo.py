@@ -11,7 +11,8 @@ from PIL import Image, ImageDraw, ImageFont
 from lbp3d._support.files import replacing
 from lbp3d._support.parallel import ordered_map
 from lbp3d.errors import InputError
-from lbp3d.face.clip import fuse_frames
+from lbp3d.face.clip import average_faces
+from lbp3d.face.normalize import normalize
 from lbp3d.face.stages import lit
 from lbp3d.face.surface import Face
 from lbp3d.matching.gallery import Gallery
@@ -110,7 +111,7 @@ def record_walk(folder: Path, overwrite: bool = False) -> Path:
     if overwrite or not all((walk / name).exists() for name in camera):
         rng = np.random.default_rng(0)
         walkers = [
-            Walker(figure_of(fuse_frames(scan_files(SAMPLES / scans)), rng), path)
+            Walker(figure_of(average_faces([*map(normalize, scan_files(SAMPLES / scans))]), rng), path)
             for scans, path in _PATHS.items()
         ]
         times = np.arange(0, _WALK_SECONDS, 1 / USUAL_FRAME_RATE)

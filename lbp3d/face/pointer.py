@@ -34,6 +34,12 @@ def follow(
     return logits, centres, rotations
 
 
+def _cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """`np.cross` of (N, 3) rows, without its checks, which take longer than the network does on one patch."""
+    after, before = [1, 2, 0], [2, 0, 1]
+    return first[:, after] * second[:, before] - first[:, before] * second[:, after]
+
+
 def look(layers: Layers, clean: np.ndarray, camera: Camera, centres: np.ndarray) -> tuple[np.ndarray, ...]:
     """From each centre: the log odds that a nose is near, its place, and the head's rotation."""
     frames = ray_frames(centres)
@@ -43,6 +49,6 @@ def look(layers: Layers, clean: np.ndarray, camera: Camera, centres: np.ndarray)
         values = np.maximum(dot_rows(values, hidden_weights, False) + hidden_bias, 0)
     values = dot_rows(values, weights, False) + bias
     forward = unit(values[:, 7:10])
-    right = unit(np.cross(values[:, 4:7], forward))
-    rotations = frames @ np.stack([right, np.cross(forward, right), forward], axis=2)
+    right = unit(_cross(values[:, 4:7], forward))
+    rotations = frames @ np.stack([right, _cross(forward, right), forward], axis=2)
     return values[:, 0], centres + np.einsum("nij,nj->ni", frames, values[:, 1:4]) * OFFSET_UNIT, rotations

@@ -10,7 +10,7 @@ _STRIDE = 6
 # The whole frame is searched again after so many seconds, which finds a face that was missed and keeps still.
 _LIFETIME = 2.0
 # A scene that keeps changing is searched once in so many seconds. A quiet one saves up a few searches.
-_SEARCH_SECONDS, _SAVED_SEARCHES = 0.2, 3
+_SEARCH_SECONDS, _SAVED_SEARCHES = 0.25, 3
 
 
 class Background:

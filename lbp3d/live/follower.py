@@ -9,9 +9,9 @@ import numpy as np
 from lbp3d.errors import InputError
 from lbp3d.face.drawing import View
 from lbp3d.face.fit import IDENTITY_MODES, follow_fit
-from lbp3d.face.locate import HEAD_RADIUS, QUICK, Detection, denoise, detect, judge
+from lbp3d.face.locate import HEAD_RADIUS, Detection, Effort, denoise, detect, judge
 from lbp3d.face.patches import find_candidates
-from lbp3d.face.search import search
+from lbp3d.face.search import SURE_EVIDENCE, search
 from lbp3d.face.views import rescaled, views
 from lbp3d.geometry.rotation import angle_between
 from lbp3d.live.background import Background
@@ -27,8 +27,10 @@ _STEP, _TURN, _SHAPE_CHANGE = 120.0, 20.0, 2.8
 _SLIP = 5.0
 # A face that was lost is sought within so many mm.
 _REACH = 350.0
-# Until a face this clear has shown the camera's unit and way up, the others are tried once in so many seconds.
-_CLEAR_FACE, _WIDE_SEARCH_SECONDS = 6.0, 1.5
+# A search that misses a face is soon repeated, so each does less than that of a single scan.
+_MOST_PLACES, _EFFORT = 240, Effort(doubtful_places=24, doubtful_heads=1, hopeless=-4.0)
+# Until a sure face has shown the camera's unit and way up, the others are tried once in so many seconds.
+_WIDE_SEARCH_SECONDS = 2.0
 
 
 class Follower:
@@ -90,7 +92,7 @@ class Follower:
             if may_search:
                 wanted |= self._background.take_new(places, clean, view.camera)
             wanted &= ~_is_near(places, found, HEAD_RADIUS)
-            for detection in detect(clean, view.camera, places[wanted], QUICK):
+            for detection in detect(clean, view.camera, places[wanted][:_MOST_PLACES], _EFFORT):
                 if detection.evidence > 0 and not _is_near(detection.fit.pose[:3, 3], found, HEAD_RADIUS):
                     found.append(detection)
         if len(found) < len(self._heads):  # The background may hold the face, and would hide its return.
@@ -107,7 +109,7 @@ class Follower:
                 heads.append(Head(scan, view, detection, last.track, step / elapsed))
             else:
                 heads.append(Head(scan, view, detection, next(self._tracks)))
-            if self._way_up is None and scan.points is None and detection.evidence > _CLEAR_FACE:
+            if self._way_up is None and scan.points is None and detection.evidence > SURE_EVIDENCE:
                 self._unit, self._way_up = scan.guessed_unit, view.to_scan
         return heads
 
