@@ -18,12 +18,13 @@ from lbp3d.readers.units import LENGTHS, SENSOR_COUNTS, extent_of, sample_of
 from lbp3d.scan import Scan
 
 _USUAL_SIZES = (0.88, 1.12)  # of an adult's face, against the template
+_CHILD_TO_ADULT = 1.25
 # The face finder copes with a fifth more or less, so each of these ladders leaves no gaps.
 _SLIGHT_ERRORS, _GROSS_ERRORS = (1.3, 1 / 1.3, 1.6, 1 / 1.6), (1.6, 1 / 1.6, 2.3, 1 / 2.3)
 _DISTANCES = (700.0, 480.0, 1000.0, 330.0)  # mm to the nearest thing in a frame
 _EXTENTS = (240.0, 340.0, 170.0, 480.0)  # mm along a mesh's longest side
 _NEAREST, _FARTHEST = 150.0, 1600.0  # mm; a unit that puts the nearest thing elsewhere is not tried
-_FAR_CLEARER, _BEYOND_DOUBT = 6.0, 11.0  # evidence, in log odds
+_CLEARER, _FAR_CLEARER, _BEYOND_DOUBT = 3.5, 6.0, 11.0  # evidence, in log odds
 _PLACES_TRIED = 48
 _FINE_PIXEL = 4.2  # mm
 _FEWEST_POINTS = 500
@@ -54,15 +55,19 @@ def why_no_face(scan: Scan) -> str:
 def why_impossible(sighting: Sighting) -> str | None:
     """The cause and the remedy, if another focal length or scale makes a doubtful face a clear one.
 
-    A small face alone is no fault: a child's stays as clear as it was.
+    A child's face is small in depth too, and a wrong focal length leaves depth as it is.
     """
     scan, view, _ = sighting
-    fit, evidence = sighting.best
-    is_usual = evidence > SURE_EVIDENCE and _USUAL_SIZES[0] < _size(fit) < _USUAL_SIZES[1]
+    size, evidence = _size(sighting.best.fit), sighting.best.evidence
+    is_usual = evidence > SURE_EVIDENCE and _USUAL_SIZES[0] < size < _USUAL_SIZES[1]
     if is_usual or (scan.points is not None and not scan.provenance.is_guess):
         return None
+    needed = evidence + _FAR_CLEARER
+    if scan.points is None and size < 1:
+        grown = glance(*_coarse(view.depth * np.float32(_CHILD_TO_ADULT), view.camera), _PLACES_TRIED)
+        needed = max([needed, *(child.evidence + _CLEARER for child in grown)])
     change = _refocused if scan.points is None else _resized
-    advice = _best_advice((change(scan, view, factor) for factor in _SLIGHT_ERRORS), evidence + _FAR_CLEARER)
+    advice = _best_advice((change(scan, view, factor) for factor in _SLIGHT_ERRORS), needed)
     return advice and f"the head has impossible proportions, but would be right {advice}"
 
 

@@ -1,18 +1,20 @@
 """Searching a scan whose unit and axes may be unknown, likeliest and cheapest ways first."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from lbp3d.face.drawing import View
 from lbp3d.face.evidence import strangeness
-from lbp3d.face.locate import Detection, Effort, denoise, detect, locate
+from lbp3d.face.locate import QUICK, Detection, Effort, denoise, detect, locate
 from lbp3d.face.patches import find_candidates
 from lbp3d.face.views import rescaled, thinned, views
 from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.rotation import transformed
 from lbp3d.scan import Scan
+
+Finder = Callable[[np.ndarray, Camera], list[Detection]]
 
 # Each further way of looking at a scan is one more chance of a false face, so it has to show more.
 _FALLBACK_EVIDENCE = 2.0
@@ -79,23 +81,29 @@ def _plausibility(sighting: Sighting) -> float:
 
 def _looks(scan: Scan, factor: float) -> Iterator[Sighting]:
     """What each view shows in one unit, which may be nothing."""
-    scan, is_frame = rescaled(scan, factor), scan.points is None
-    # The evidence that each view needs, in the order of `views`. A frame is turned only in its first unit.
+    scan = rescaled(scan, factor)
+    for (needed, find), view in zip(_plan(scan.points is None, factor == 1), views(scan), strict=False):
+        yield Sighting(scan, view, _detections(view, scan.landmarks.get("nose"), needed, find))
+
+
+def _plan(is_frame: bool, is_first_unit: bool) -> list[tuple[float, Finder]]:
+    """The evidence that each of `views` must show, and how it is searched."""
+    expected, fallback = (0.0, locate), (_FALLBACK_EVIDENCE, _locate_quickly)
     if is_frame:
-        bars = [0.0, *[_FALLBACK_EVIDENCE] * 3] if factor == 1 else [_FALLBACK_EVIDENCE]
-    else:
-        bars = [0.0, 0.0, *[_FALLBACK_EVIDENCE] * 4] if factor == 1 else [_FALLBACK_EVIDENCE] * 6
-        bars += [SURE_EVIDENCE] * 18
-    for needed, view in zip(bars, views(scan), strict=False):
-        yield Sighting(scan, view, _detections(view, scan.landmarks.get("nose"), needed))
+        return [expected] + [(_FALLBACK_EVIDENCE, glance)] * 3 if is_first_unit else [fallback]
+    return [expected if is_first_unit else fallback] * 2 + [fallback] * 4 + [(SURE_EVIDENCE, glance)] * 18
 
 
-def _detections(view: View, nose: np.ndarray | None, needed: float) -> list[Detection]:
+def _locate_quickly(clean: np.ndarray, camera: Camera) -> list[Detection]:
+    return detect(clean, camera, find_candidates(clean, camera), QUICK)
+
+
+def _detections(view: View, nose: np.ndarray | None, needed: float, find: Finder) -> list[Detection]:
     if nose is not None:
         nose = transformed(nose, np.linalg.inv(view.to_scan))
         nose = nose if nose[2] < -50 else None
     clean = denoise(view.depth)
-    found = glance(clean, view.camera) if needed and nose is None else locate(clean, view.camera, nose)
+    found = find(clean, view.camera) if nose is None else locate(clean, view.camera, nose)
     found = [seen for seen in found if seen.evidence > needed]
     # A doubtful lump must not pass for the nearest face when there is a clearer one.
     enough = min(max((seen.evidence for seen in found), default=0), _FALLBACK_EVIDENCE)

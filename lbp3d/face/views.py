@@ -12,7 +12,7 @@ from lbp3d.readers.units import FITS_A_HEAD
 from lbp3d.scan import Scan
 
 # The yaw and pitch of a viewer on each side, likeliest first: y up, a camera's y down, z up, and the rest.
-_SIDES = [(0, 0), (0, 180), (0, -90), (180, -90), (90, 0), (-90, 0)]
+_SIDES = [(0, 0), (0, 180), (0, -90), (180, 90), (90, 0), (-90, 0)]
 _SMALLEST_FACE, _WIDEST_SCENE = 60.0, 30_000.0
 MOST_SEARCHED_POINTS = 400_000
 
