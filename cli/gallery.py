@@ -54,8 +54,7 @@ def list_people(words: Words, path: Path | None, by_scan: bool, as_json: bool) -
         for record in [scan._asdict() for scan in gallery.scans()] if by_scan else gallery.people():
             output.json_line(record)
     elif by_scan:
-        rows = [(*scan[:-1], "yes" if scan.color else "no") for scan in gallery.scans()]
-        output.table((["-" if cell is None else cell for cell in row] for row in rows), EnrolledScan._fields)
+        output.table(map(_scan_row, gallery.scans()), EnrolledScan._fields)
     else:
         people = gallery.people()
         keys = sorted({key for person in people for key in person.get("fields", ())})
@@ -66,6 +65,11 @@ def list_people(words: Words, path: Path | None, by_scan: bool, as_json: bool) -
             ),
             ("name", "scans", *map(output.printable, keys)),
         )
+
+
+def _scan_row(scan: EnrolledScan) -> tuple[object, ...]:
+    seen = f"{scan.quality:.2f}", *(f"{angle:z.0f}" for angle in (scan.yaw, scan.pitch, scan.roll))
+    return scan.id, scan.name, scan.date or "-", scan.file or "-", *seen, "yes" if scan.color else "no"
 
 
 @_subcommand("rename", "OLD NEW")

@@ -1,6 +1,7 @@
 """A picture of a gallery's doubtful scans, each beside those that it was compared with."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -21,7 +22,7 @@ def save_contact_sheet(gallery: Gallery, findings: Sequence[Finding], path: Path
     check_picture_name(path)
     findings = findings[:MAX_FINDINGS_DRAWN]
     sheet = Image.new("RGB", (3 * _WIDTH, max(len(findings), 1) * _HEIGHT), "white")
-    draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(14)
+    draw, font = ImageDraw.Draw(sheet), _font()
     for row, finding in enumerate(findings):
         for column, (name, scan_id) in enumerate(_scans_shown(gallery, finding)):
             left, top = column * _WIDTH + 4, row * _HEIGHT + 4
@@ -31,6 +32,13 @@ def save_contact_sheet(gallery: Gallery, findings: Sequence[Finding], path: Path
             sheet.paste(Image.fromarray(portrait), (left, top + _CAPTION))
     with replacing(path, private=True) as scratch:
         sheet.save(scratch)
+
+
+def _font() -> ImageFont.FreeTypeFont:
+    """Pillow's own font has no accents."""
+    import matplotlib
+
+    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), 13)
 
 
 def _scans_shown(gallery: Gallery, finding: Finding) -> Iterator[tuple[str, int]]:
