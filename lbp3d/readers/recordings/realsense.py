@@ -1,6 +1,7 @@
 """RealSense cameras, and the recordings of their SDK, through pyrealsense2."""
 
 import time
+from collections.abc import Generator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lbp3d._support.extras import require_extra
-from lbp3d.readers.contents import Contents, Unusable, excerpt
+from lbp3d.readers.contents import Contents, Unusable, damaged, excerpt
 from lbp3d.readers.options import Reading
 from lbp3d.readers.recordings.capture import Capture, Captures, depth_scan
 from lbp3d.readers.recordings.registration import rigid_motion, with_color
@@ -17,7 +18,7 @@ from lbp3d.scan import Scan
 
 _PATIENCE = 3.0  # Seconds without a frame, after which a camera counts as lost. Some take two to start.
 _RETRY = 1.0  # Seconds between attempts to start a lost camera.
-_POLL_MS = 100
+_POLL_MS, _MOST_EMPTY_POLLS = 100, 100  # A recording that is silent for ten seconds has stalled.
 
 
 def live_captures(serial: str | None, reading: Reading) -> Captures:
@@ -49,6 +50,14 @@ def live_captures(serial: str | None, reading: Reading) -> Captures:
 
 def recorded_captures(path: Path, reading: Reading) -> Captures:
     require_extra("cameras", f"{path}: a RealSense recording", "pyrealsense2")
+    # On a busy machine, the SDK can run through a short file before it is ready to deliver, and then stall.
+    for _ in range(2):
+        if (yield from _played(path, reading)):
+            return
+
+
+def _played(path: Path, reading: Reading) -> Generator[Capture, None, bool]:
+    """Returns whether it gave any frame."""
     import pyrealsense2 as rs
 
     pipeline, config = rs.pipeline(rs.context()), rs.config()
@@ -58,16 +67,20 @@ def recorded_captures(path: Path, reading: Reading) -> Captures:
     playback.set_real_time(False)  # Before the start, so that no frame is skipped.
     pipeline.start(config)
     try:
-        latest = None
-        while True:
+        latest, empty_polls = None, 0
+        while empty_polls < _MOST_EMPTY_POLLS:
             has_ended = playback.current_status() == rs.playback_status.stopped
             has_frames, frames = pipeline.try_wait_for_frames(_POLL_MS)
             if not has_frames and has_ended:
-                return
+                return latest is not None
+            empty_polls = 0 if has_frames else empty_polls + 1
             # A depth frame comes again with each new colour frame.
             if has_frames and (depth := frames.get_depth_frame()) and depth.frame_number != latest:
                 latest = depth.frame_number
                 yield Capture(depth.timestamp / 1000, partial(_scan, frames, reading))
+        if latest is not None:
+            raise damaged("stops playing before its end")
+        return False
     finally:
         pipeline.stop()
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from posixpath import commonpath
 from typing import Any
 
 import numpy as np
@@ -130,11 +129,8 @@ def _color_topic(images: dict[str, Any], depth_topic: str) -> str | None:
 
     def preference(topic: str) -> tuple[bool, bool, int]:
         same_frame = images[topic].header.frame_id == images[depth_topic].header.frame_id
-        return (
-            same_frame,
-            bool(re.search("colou?r|rgb", topic)),
-            len(commonpath([f"/{topic}", f"/{depth_topic}"])),
-        )
+        shared_words = set(topic.split("/")) & set(depth_topic.split("/")[:-1])
+        return same_frame, bool(re.search("colou?r|rgb", topic)), len(shared_words)
 
     return max(
         (topic for topic in images if ros_images.is_color(images[topic])), key=preference, default=None

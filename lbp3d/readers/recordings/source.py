@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import sys
 from collections.abc import Iterator
 from functools import partial
 from itertools import count
@@ -121,7 +122,8 @@ def open_source(source: PathLike, reading: Reading = AS_SAVED, *, topic: str | N
     if camera := _LIVE_CAMERA.fullmatch(name):
         return FrameSource(name, realsense.live_captures(camera[1], reading), is_live=True)
     with contents.reading(name):
-        path.stat()
+        if not path.is_dir():
+            contents.check_file(path, sys.maxsize)
     return FrameSource(name, _captures(path, reading, topic))
 
 

@@ -291,9 +291,10 @@ def test_realsense_recording(rs, tmp_path, to_color):
     with camera.recording(path):
         for depth in WALLS:
             camera.send(depth, stripe(CAMERA, SHAPE, TO_COLOR))
-    check_walls(read(path), 1 / 30)
-    frames = read(path, WITH_COLOR)
-    assert distances(frames)[-10:] == list(range(780, 680, -10))
+    frames = read(path, WITH_COLOR)[-6:]  # The SDK may skip the first few as it starts.
+    assert distances(frames) == list(range(740, 680, -10))
+    assert np.diff([frame.time for frame in frames]) == pytest.approx([1 / 30] * 5, abs=1e-3)
+    assert frames[0].scan.camera == CAMERA
     if to_color is None:
         assert frames[0].scan.color is None
     else:
