@@ -22,6 +22,11 @@ def kernel(function: Function) -> Function:
 
 def fast_kernel(function: Function) -> Function:
     """Compile with arithmetic that may be reordered, which lets sums vectorise."""
+    return _compiled(function, fastmath=_REORDER)
+
+
+def inlined_kernel(function: Function) -> Function:
+    """A `fast_kernel` that other kernels call. Inlining all kernels would slow down compiling."""
     # A callee that is not inlined leaves a copy in each caller, reordered in its own way. Which copy runs
     # then depends on what was loaded from the cache, and a first run would round unlike later ones.
     return _compiled(function, fastmath=_REORDER, forceinline=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lbp3d._support.jit import fast_kernel
+from lbp3d._support.jit import fast_kernel, inlined_kernel
 
 
 def smooth(image: np.ndarray, sigma: float) -> tuple[np.ndarray, np.ndarray]:
@@ -67,7 +67,7 @@ def _despeckle(depth: np.ndarray, tolerance: np.float32, clean: np.ndarray) -> N
             clean[top + 1, left + 1] = centre + total / count if count > 2 else np.float32(np.nan)
 
 
-@fast_kernel
+@inlined_kernel
 def sample(image: np.ndarray, column: float, row: float) -> float:
     """The bilinear value at one place; NaN outside the image or beside a missing pixel."""
     if not (0 <= column < image.shape[1] - 1 and 0 <= row < image.shape[0] - 1):

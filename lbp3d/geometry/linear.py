@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lbp3d._support.jit import fast_kernel
+from lbp3d._support.jit import fast_kernel, inlined_kernel
 
 
 def dot_rows(first: np.ndarray, second: np.ndarray, lower: bool) -> np.ndarray:
@@ -33,7 +33,7 @@ def _dot_rows(first: np.ndarray, second: np.ndarray, lower: bool, products: np.n
             products[i, q], products[j, q], products[k, q], products[m, q] = iq, jq, kq, mq
 
 
-@fast_kernel
+@inlined_kernel
 def cholesky(matrix: np.ndarray, columns: int) -> None:
     """Factor the first `columns` columns of a symmetric matrix in place, in its lower triangle.
 

@@ -6,9 +6,9 @@ import pytest
 
 KERNELS = """
 import numpy as np
-from lbp3d._support.jit import fast_kernel, kernel, when_compiling
+from lbp3d._support.jit import inlined_kernel, kernel, when_compiling
 
-@fast_kernel
+@inlined_kernel
 def doubled(values):
     result = np.empty_like(values)
     for i in range(len(values)):
