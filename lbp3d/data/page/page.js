@@ -78,6 +78,7 @@ function showVisits(events) {
 }
 
 let wasEnrolling = false;
+let enrolmentsStarted = 0;
 function showEnrolment(enrolment) {
   const isRunning = enrolment?.state === "running";
   byId("start").hidden = byId("name").disabled = isRunning;
@@ -94,10 +95,11 @@ function showEnrolment(enrolment) {
 }
 
 async function refreshLive() {
+  const startedBefore = enrolmentsStarted;
   const live = await request("GET", "live");
   await showView(live);
   showVisits(live.events);
-  showEnrolment(live.enrolment);
+  if (startedBefore === enrolmentsStarted) showEnrolment(live.enrolment); // Otherwise it is out of date.
   say("status", live.error ? "bad" : "good", live.error ?? "Watching");
 }
 
@@ -107,6 +109,12 @@ async function refreshPeople() {
     button.onclick = () => confirm(`Remove ${name} and all their scans?`) && act(() => remove(name));
     return [element("bdi", "", name), element("span", "muted", scans === 1 ? "1 scan" : `${scans} scans`), button];
   });
+}
+
+async function startEnrolment() {
+  const enrolment = await request("POST", "enrolment", new URLSearchParams({ name: byId("name").value }));
+  enrolmentsStarted += 1;
+  showEnrolment(enrolment);
 }
 
 async function remove(name) {
@@ -140,7 +148,7 @@ byId("sign-in").onsubmit = (event) => {
 byId("enrol").onsubmit = (event) => {
   event.preventDefault();
   say("outcome", "", "");
-  act(async () => showEnrolment(await request("POST", "enrolment", new URLSearchParams({ name: byId("name").value }))));
+  act(startEnrolment);
 };
 byId("cancel").onclick = () => act(() => request("DELETE", "enrolment"));
 addEventListener("hashchange", takeTokenFromAddress);
