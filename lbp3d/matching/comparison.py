@@ -1,5 +1,6 @@
 """Comparing one scan with the person it is said to show, and with other people."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,9 +11,10 @@ from lbp3d.scoring.matcher import Matcher
 from lbp3d.scoring.parameters import Scoring
 
 # A scan is plainly someone else's if it passes the threshold for this false-match rate in the whole gallery.
-_SOMEONE_ELSE_RATE = 0.005
-# It is plainly not a person's if more than this share of strangers would score as high against them.
-_NOT_THEM_RATE = 0.3
+_SOMEONE_ELSE_RATE = 0.003
+# It is plainly not a person's if another person is this many times as likely. With a model that gives no
+# likelihood ratio, that is if this share of strangers would score higher.
+_NOT_THEM_ODDS, _NOT_THEM_RATE = 15, 0.15
 
 
 class Comparison(NamedTuple):
@@ -52,8 +54,10 @@ def compare_with_people(
 
 def not_them_threshold(scoring: Scoring, scan: Features) -> float:
     """The score below which two scans plainly show two people. An uncalibrated model cannot tell."""
+    if scoring.ratio is not None:
+        return -math.log(_NOT_THEM_ODDS)
     if not any(stream.strangers for stream in scoring.streams.values()):
-        return -np.inf
+        return -math.inf
     return one_person_matcher(scoring, scan).threshold(_NOT_THEM_RATE)
 
 
