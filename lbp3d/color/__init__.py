@@ -4,13 +4,4 @@ from lbp3d.color.embedder import OnnxEmbedder
 from lbp3d.color.features import describe_picture, features_of, quality, recipe_for
 from lbp3d.color.photos import align_photo
 
-__all__ = [
-    "OnnxEmbedder",
-    "align_photo",
-    "describe",
-    "describe_picture",
-    "features_of",
-    "quality",
-    "recipe_for",
-]
-describe = features_of
+__all__ = ["OnnxEmbedder", "align_photo", "describe_picture", "features_of", "quality", "recipe_for"]

@@ -19,7 +19,7 @@ def provenance_of(
     record: dict[str, Any] = {"version": __version__, "model": None, "recipe": None, "seed": None}
     if describer is not None:
         model = describer.model
-        training = dict(getattr(model, "training", {}))
+        training = dict(model.training)
         record["seed"] = training.pop("seed", None)
         record["recipe"] = json.loads(model.recipe.to_json())
         record["model"] = {
