@@ -10,11 +10,13 @@ from lbp3d.scoring.features import COLOR, Features, color_kind_of
 from lbp3d.scoring.normalization import COLOR_TRUST, against_gallery, reliability
 from lbp3d.scoring.parameters import Scoring
 
-# Good colour puts a member about this many standard deviations above strangers.
-_SEPARATION = 3.5
+# Good colour is taken to put a member this many standard deviations above strangers, beyond what shape does.
+_SEPARATION = 2.5
 # But light, make-up and beards change, so in this share of pairs it is taken to say nothing. That also bounds
 # what colour can take away from a score.
-_SHARE_CHANGED = 0.6
+_SHARE_CHANGED = 0.25
+# The threshold was set for depth, whose weak scans seldom reach it. With colour they can, so colour pays this.
+_CAUTION = 0.6
 # The standard deviations of colour that a stranger gains for each unit of the networks' centred similarity:
 # colour is aligned by depth, and shading follows shape.
 _FROM_SHAPE = 1.0
@@ -43,12 +45,13 @@ def color_evidence(
         usual[np.arange(len(usual)), np.flatnonzero(others)] = np.nan
         similarities -= _excess(usual)
     standardized = against_gallery(similarities[None], others[None], others.sum(), prior, COLOR_TRUST)[0]
-    separation = _SEPARATION * np.minimum(color_weights(probe), weights) * reliability(others.sum(), prior)
+    trust = np.minimum(color_weights(probe), weights) * reliability(others.sum(), prior)
+    separation = _SEPARATION * trust
     surprise = standardized - _FROM_SHAPE * depth.similarities[:, 1]
     # The ratio of two unit normal densities that lie `separation` apart.
     unchanged = separation * (surprise - separation / 2)
     log_ratio = np.logaddexp(np.log(_SHARE_CHANGED), np.log1p(-_SHARE_CHANGED) + unchanged)
-    return ColorEvidence(np.where(weights > 0, standardized, 0), log_ratio)
+    return ColorEvidence(np.where(weights > 0, standardized, 0), log_ratio - _CAUTION * trust)
 
 
 def _excess(usual: np.ndarray) -> np.ndarray:

@@ -17,8 +17,8 @@ _TURNED_DEGREES = 45.0
 _FEWEST_PIXELS, _MOST_NOISE = 45, 2.5
 # Less than this share of what faces the sensor was measured.
 _LEAST_VISIBLE = 0.6
-# The simulated sites that the score was fitted on hold almost no face past these.
-_SIZE_RANGE, _MOST_ATYPICAL = (-0.2, 0.2), 150.0
+# The simulated sites that the score was fitted on hold few faces past these.
+_SIZE_RANGE, _MOST_ATYPICAL = (-0.18, 0.18), 150.0
 
 
 class Conditions(NamedTuple):

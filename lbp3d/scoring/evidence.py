@@ -53,8 +53,9 @@ def gather_evidence(probe: Features, candidates: Features, nearest: np.ndarray, 
     others = similarities[cohort] if cohort.any() else np.zeros((1, similarities.shape[1]))
     confidence = cohort.sum() / (cohort.sum() + PRIOR_PEOPLE)
     levels = confidence * np.concatenate([others.mean(axis=0), others.std(axis=0)])
-    shared = np.concatenate([_seen_as(probe)[0], levels, [confidence, np.log(people)]])
     first, second = (Conditions(*side[CONDITIONS].T) for side in (probe, candidates))
+    usual_size = second.size @ cohort / (cohort.sum() + PRIOR_PEOPLE)
+    shared = np.concatenate([_seen_as(probe)[0], levels, [confidence, np.log(people)]])
     context = np.column_stack(
         [
             np.broadcast_to(shared, (len(known), len(shared))),
@@ -63,6 +64,8 @@ def gather_evidence(probe: Features, candidates: Features, nearest: np.ndarray, 
             np.linalg.norm(centres, axis=1),
             np.hypot(first.sideways - second.sideways, first.upward - second.upward),
             np.abs(first.noise - second.noise),
+            # Two children among adults, or two scans with one wrong focal length, stand out together.
+            np.abs((first.size + second.size) / 2 - usual_size),
         ]
     )
     return Evidence(similarities.astype(np.float32), context.astype(np.float32), geometry, cohort)

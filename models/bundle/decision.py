@@ -12,7 +12,8 @@ from lbp3d.model.features import describe
 from lbp3d.model.model import Model
 from lbp3d.models.bundle.ratio import fit_ratio, with_threshold
 from lbp3d.models.bundle.trials import Search, Sites, searches, widened
-from lbp3d.scoring.features import Features, concatenate
+from lbp3d.scoring.conditions import Conditions
+from lbp3d.scoring.features import CONDITIONS, Features, concatenate
 from lbp3d.synthetic import FaceModel
 from lbp3d.synthetic.sites import Site
 
@@ -20,6 +21,8 @@ from lbp3d.synthetic.sites import Site
 SITE_SIZES = [(16, 4)] * 168 + [(64, 3)] * 12 + [(200, 2)] * 3
 _FIRST_SEED = 10_000
 _ROUNDS = 12
+# Such sites are rare, but the rate must hold at them too.
+_ODD_SIZE, _ODD_SITE_WEIGHT = 0.09, 4
 _ONE_SITE_IN = 3  # So many sites for each that is kept from the fit, to set the threshold.
 
 
@@ -48,8 +51,13 @@ def site_features(model: Model, face_model: FaceModel, folder: Path, index: int)
 
 
 def round_of_searches(sites: Sites, seed: int) -> list[Search]:
-    """A gallery for each small site, and more for the large ones."""
+    """A gallery for each small site, and more for the large ones and for those with heads of an odd size."""
     rng = np.random.default_rng(seed)
     sites, fewest = widened(sites, rng), min(map(len, sites.rows))
-    drawn = [site for site, rows in enumerate(sites.rows) for _ in range(len(rows) // fewest)]
+    sizes = Conditions(*sites.features[CONDITIONS].T).size
+    galleries = [
+        len(rows) // fewest * (_ODD_SITE_WEIGHT if abs(sizes[rows].mean()) > _ODD_SIZE else 1)
+        for rows in sites.rows
+    ]
+    drawn = np.repeat(np.arange(len(galleries)), galleries).tolist()
     return [search for site in drawn for search in searches(sites, site, rng)]

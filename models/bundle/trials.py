@@ -12,7 +12,7 @@ from lbp3d.scoring.parameters import Scoring
 from lbp3d.scoring.ratio_search import RatioSearch
 
 _PROBES = 10  # Members, and as many strangers, for each gallery.
-_SHARE_MIXED, _SHARE_POOLED = 0.35, 0.2
+_SHARE_MIXED, _SHARE_POOLED = 0.55, 0.2
 _RIVALS = 3  # The candidates of a search that are kept beside the true one. The rest score too low to matter.
 # Networks are better on the kind of data that they were trained on than on any real scans. So the variation
 # between a person's embeddings is widened, by up to this share of itself for a frontal scan, and by
@@ -60,11 +60,10 @@ def searches(sites: Sites, site: int, rng: np.random.Generator) -> Iterator[Sear
     members = int(np.exp(rng.uniform(0, np.log(1.5 * len(rows)))).clip(1, 0.85 * len(rows)))
     enrolled_scans, probe_scans = _divide_scans(rows.shape[1], rng)
     own = rows[:members, enrolled_scans]
-    outsiders = np.concatenate([other[:, 0] for index, other in enumerate(sites.rows) if index != site])
-    count = int(np.exp(rng.uniform(np.log(5), np.log(len(outsiders))))) if rng.random() < _SHARE_MIXED else 0
-    people = members + count
+    outsiders = _outsiders(sites, site, rng)
+    people = members + len(outsiders)
     labels = np.append(np.repeat(np.arange(members), own.shape[1]), np.arange(members, people))
-    gallery = take(sites.features, np.append(own, rng.choice(outsiders, count, replace=False)))
+    gallery = take(sites.features, np.append(own, outsiders))
     search = RatioSearch(Scoring(), Enrolled([""] * people, labels, gallery))
     for person in [*rng.integers(members, size=_PROBES), *rng.integers(members, len(rows), size=_PROBES)]:
         count = rng.integers(1, len(probe_scans) + 1) if rng.random() < 2 * _SHARE_POOLED else 1
@@ -77,6 +76,15 @@ def searches(sites: Sites, site: int, rng: np.random.Generator) -> Iterator[Sear
         yield Search(
             evidence.similarities[kept], evidence.context[kept], same[kept], people, person < members, site
         )
+
+
+def _outsiders(sites: Sites, site: int, rng: np.random.Generator) -> np.ndarray:
+    """The rows that are enrolled beside a site's own: none, some of one other site, or some of all."""
+    others, draw = [rows[:, 0] for index, rows in enumerate(sites.rows) if index != site], rng.random()
+    if draw > _SHARE_MIXED:
+        return np.empty(0, int)
+    rows = others[rng.integers(len(others))] if draw < _SHARE_MIXED / 2 else np.concatenate(others)
+    return rng.choice(rows, int(np.exp(rng.uniform(np.log(3), np.log(len(rows))))), replace=False)
 
 
 def _divide_scans(scans: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

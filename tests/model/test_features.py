@@ -57,9 +57,9 @@ def test_a_flaw_is_named(model, faces):
 
 
 @pytest.mark.parametrize(
-    ("settings", "flaw"), [({"masks": 1}, COVERED), ({"masks": 0}, None), ({"unit_error": 0.35}, UNUSUAL)]
+    ("settings", "flaw"), [({"masks": 1}, COVERED), ({"masks": 0}, None), ({"focal_error": 0.45}, UNUSUAL)]
 )
-def test_simulated_masks_and_giants_are_noticed(model, face_model_path, settings, flaw):
+def test_simulated_masks_and_impossible_sizes_are_noticed(model, face_model_path, settings, flaw):
     plain = Settings(sensors=("structured-light",), yaw=20, pitch=10, occlusion=0, **settings)
     simulator = Simulator(FaceModel.load(face_model_path), plain, seed=7)
     scans = [simulator.scan(person, 1) for person in range(12)]

@@ -79,7 +79,7 @@ def test_colour_adds_when_good_is_ignored_when_bad_and_takes_little_when_wrong(m
     depth = matcher.identify(without_color(probe)).score
     assert matcher.identify(probe).score > depth + 1
     assert matcher.identify(probe | {COLOR_QUALITY: np.zeros((1, 1))}).score == pytest.approx(depth, abs=1e-4)
-    assert depth - 0.6 < matcher.identify(probe | {COLOR: enrolled[COLOR][[3]]}).score < depth
+    assert depth - 2 < matcher.identify(probe | {COLOR: enrolled[COLOR][[3]]}).score < depth
 
 
 def test_a_ratio_survives_saving_and_needs_all_its_streams(model, enrolled):
