@@ -7,15 +7,16 @@ import sys
 import time
 
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 import lbp3d
 from lbp3d.readers import scan_files
+from lbp3d.readers.contents import Contents
+from lbp3d.readers.read import scan_from
 
 
 def lumpy_ball(side: int, radius: float, lumps: float) -> tuple[np.ndarray, np.ndarray]:
     """The points and triangles of a closed surface with bumps the size of a nose."""
-    from scipy.ndimage import gaussian_filter
-
     bumps = gaussian_filter(
         np.random.default_rng(0).normal(size=(side, side)), side * 2.5 / radius, mode="wrap"
     )
@@ -29,9 +30,6 @@ def lumpy_ball(side: int, radius: float, lumps: float) -> tuple[np.ndarray, np.n
 
 
 def made_scans() -> dict[str, lbp3d.Scan]:
-    from lbp3d.readers.contents import Contents
-    from lbp3d.readers.read import scan_from
-
     scans = {}
     for side, radius in ((70, 110), (160, 110), (300, 110), (300, 600), (1000, 110), (1000, 1000)):
         points, triangles = lumpy_ball(side, radius, 8)

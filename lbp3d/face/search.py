@@ -64,8 +64,6 @@ def search(scan: Scan) -> Sighting | None:
             sightings[factor] = look._replace(scan=rescaled(scan, factor))
         if look.best.evidence > SURE_EVIDENCE:
             break
-        if scan.points is None and look.best.evidence > _FALLBACK_EVIDENCE:
-            del spent[factor]
     return max(sightings.values(), key=_plausibility, default=None)
 
 
@@ -82,29 +80,33 @@ def _plausibility(sighting: Sighting) -> float:
 def _looks(scan: Scan, factor: float) -> Iterator[Sighting]:
     """What each view shows in one unit, which may be nothing."""
     scan = rescaled(scan, factor)
-    for (needed, find), view in zip(_plan(scan.points is None, factor == 1), views(scan), strict=False):
-        yield Sighting(scan, view, _detections(view, scan.landmarks.get("nose"), needed, find))
+    for (needed, preview), view in zip(_plan(scan.points is None, factor == 1), views(scan), strict=False):
+        yield Sighting(scan, view, _detections(view, scan.landmarks.get("nose"), needed, preview))
 
 
-def _plan(is_frame: bool, is_first_unit: bool) -> list[tuple[float, Finder]]:
-    """The evidence that each of `views` must show, and how it is searched."""
-    expected, fallback = (0.0, locate), (_FALLBACK_EVIDENCE, _locate_quickly)
+def _plan(is_frame: bool, is_first_unit: bool) -> list[tuple[float, Finder | None]]:
+    """The evidence that each of `views` must show, and the quick look that it must pass first."""
+    expected, fallback = (0.0, None), (_FALLBACK_EVIDENCE, _locate_quickly)
     if is_frame:
-        return [expected] + [(_FALLBACK_EVIDENCE, glance)] * 3 if is_first_unit else [fallback]
-    return [expected if is_first_unit else fallback] * 2 + [fallback] * 4 + [(SURE_EVIDENCE, glance)] * 18
+        return [expected, *[(_FALLBACK_EVIDENCE, glance)] * 3] if is_first_unit else [fallback]
+    return [*[expected if is_first_unit else fallback] * 2, *[fallback] * 4, *[(SURE_EVIDENCE, glance)] * 18]
 
 
 def _locate_quickly(clean: np.ndarray, camera: Camera) -> list[Detection]:
     return detect(clean, camera, find_candidates(clean, camera), QUICK)
 
 
-def _detections(view: View, nose: np.ndarray | None, needed: float, find: Finder) -> list[Detection]:
+def _detections(
+    view: View, nose: np.ndarray | None, needed: float, preview: Finder | None
+) -> list[Detection]:
     if nose is not None:
         nose = transformed(nose, np.linalg.inv(view.to_scan))
         nose = nose if nose[2] < -50 else None
     clean = denoise(view.depth)
-    found = find(clean, view.camera) if nose is None else locate(clean, view.camera, nose)
-    found = [seen for seen in found if seen.evidence > needed]
+    # A quick look only says whether a full one is worth its time, so the way a scan lies changes no fit.
+    if preview and nose is None and not any(seen.evidence > 0 for seen in preview(clean, view.camera)):
+        return []
+    found = [seen for seen in locate(clean, view.camera, nose) if seen.evidence > needed]
     # A doubtful lump must not pass for the nearest face when there is a clearer one.
     enough = min(max((seen.evidence for seen in found), default=0), _FALLBACK_EVIDENCE)
     marked = np.zeros(3) if nose is None else nose
