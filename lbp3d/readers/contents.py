@@ -19,10 +19,10 @@ class Contents:
 
     Attributes:
         depth: (H, W), or a picture of bytes, which `read_scan` refuses.
-        headerless: the bytes of a frame that does not record its size. See `formats.raw.frame_of`.
         unit: millimetres a count, where the format fixes it.
         camera: the intrinsics, where the format fixes them.
         nose: the nose tip, as a point beside `points` or as the column and row in `depth`.
+        headerless: the bytes of a frame that does not record its size, for `formats.raw.frame_of`.
     """
 
     depth: np.ndarray | None = None
@@ -52,7 +52,7 @@ def damaged(cause: str) -> Unusable:
 
 
 def excerpt(text: str) -> str:
-    """Make foreign text safe to quote in a one-line message."""
+    """Make a file's text safe to quote in a one-line message."""
     return "".join(filter(str.isprintable, " ".join(text[:120].split())))
 
 

@@ -17,8 +17,10 @@ _COMPANION = re.compile(
     r"|camera(_matrix)?\.(csv|txt)"
 )
 _COLOR_WORD = re.compile(r"(?<![a-z])(rgb|colou?r|portrait|textures?)(?![a-z])")
-# A camera's other streams, which may have the size and the type of its depth.
-_OTHER_STREAM = re.compile(r"(?!.*depth).*(?<![a-z])(infrared|confidence)(?![a-z]).*")
+# The "folder/name" of a camera's other streams, which may have the size and the type of its depth.
+_STREAM = r"({0})/(?!.*depth).*|.*/(?!.*depth).*(?<![a-z])({0})(?![a-z]).*"
+_COLOR_STREAM = re.compile(_STREAM.format("rgb|colou?r"))
+_OTHER_STREAM = re.compile(_STREAM.format("infrared|confidence"))
 _FRAME_OR_PICTURE = (".png", ".tif", ".tiff")
 _MESHES = (".bnt", ".obj", ".ply", ".wrl", ".vrml", ".wrz", ".off", ".stl", ".glb", ".pcd", ".raw")
 # In bytes. Poses and matrices are far smaller than the first, and lists of landmarks than the second.
@@ -78,13 +80,17 @@ def walk(root: Path, on_skip: Callable[[Path, str], object] = lambda folder, rea
 
 def is_color_image(path: Path) -> bool:
     """Whether a file is a picture that is named as colour, or after a mesh beside it."""
-    suffix, stem = path.suffix.lower(), path.stem.lower()
-    is_named = bool(_COLOR_WORD.search(stem) or _COLOR_WORD.search(path.parent.name.lower()))
-    if format_of(path) in (raw, exr, pfm):  # Only reading one would show what it holds.
-        return is_named and "depth" not in f"{path.parent.name}/{stem}".lower() and "portrait" not in stem
+    suffix, stem, folder = path.suffix.lower(), path.stem.lower(), path.parent.name.lower()
+    if format_of(path) in (
+        raw,
+        exr,
+        pfm,
+    ):  # Only reading one would show what it holds, so ask more of its name.
+        return bool(_COLOR_STREAM.fullmatch(f"{folder}/{stem}"))
     if suffix not in (*_FRAME_OR_PICTURE, *PICTURES):
         return False
-    return (is_named or stem in _mesh_stems(path)) and (suffix in PICTURES or _is_picture(path))
+    is_paired = _COLOR_WORD.search(f"{folder}/{stem}") or stem in _mesh_stems(path)
+    return bool(is_paired) and (suffix in PICTURES or _is_picture(path))
 
 
 def _natural_order(name: str) -> tuple[str, str]:

@@ -66,6 +66,7 @@ def test_reading_a_png_loads_no_other_format_s_library(samples):
 
 def test_a_camera_s_other_files_are_no_scans(save, tmp_path):
     names = ["a_Depth.raw", "aligned_depth_to_color/1.bin", "b.exr", "b.mat", "b.npz", "portrait.heic"]
+    names.append("tests of colour and confidence/1.exr")
     scans = [save(name, NUMBERS) for name in names]
     for name in ("a_Color.raw", "a_Infrared_17.5.raw", "confidence/1.png", "rgb/1.exr", "calibration.npz"):
         save(name, NUMBERS)

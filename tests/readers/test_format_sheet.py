@@ -371,3 +371,13 @@ def test_a_lost_texture_prints_nothing(save):
     code = "import sys, lbp3d; print(lbp3d.read_scan(sys.argv[1], color=True).color)"
     done = subprocess.run([sys.executable, "-c", code, save("a.ply", TEXTURED["a.ply"])], capture_output=True)
     assert (done.stdout.strip(), done.stderr) == (b"None", b"")
+
+
+def test_a_png_whose_checksum_is_wrong(save, refusal):
+    whole = png(2, 1, 16, b"\0\2\xbc\2\xbc")
+    assert "checksum" in refusal(save("a.png", whole[:-16] + bytes(4) + whole[-12:]), camera=LENS)
+
+
+def test_a_text_stl_with_a_hole(save, refusal):
+    holed = MESHES["text.stl"].replace("vertex 150 0 5", "\0" * 14)
+    assert "not whole" in refusal(save("a.stl", holed))

@@ -1,1 +1,1 @@
-"""One module for each general file format. Each has `read(path, color) -> Contents`."""
+"""General file formats. The module of each has `read(path, color) -> Contents`; the rest serve several."""

@@ -25,6 +25,7 @@ _BLANK = ' \t,;|"'
 _MISSING = {"na", "n/a", "null", "none"}
 # A spreadsheet's errors, such as #N/A, #NV and #DIV/0!, and Windows programs' -1.#IND and 1.#QNAN.
 _ERROR_VALUE = re.compile(r"(?:-?1\.)?#[¡¿]?(?![a-z])[^\W\d_][^\sa-z,;|\"#]{1,11}+(?![a-z])")
+# A cell of nothing but "#" is a number that was too wide for its column, and starts no comment.
 _COMMENT = re.compile(r"(?<!#)#(?!#*+[,;|\t])[^\r\n]*+")
 _PLAINLY_DECIMAL = re.compile(r"(?:\d\d|0)[.,]\d|[.,](?!\d{3}\b)\d")
 _HUNDREDS = re.compile(r"(?<![\d.,])\d{3}(?![\d.,])")

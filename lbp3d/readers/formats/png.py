@@ -20,6 +20,8 @@ def read(path: Path, color: bool) -> Contents:
 
     with decoding("PNG image"), PngImageFile(path) as image:
         check_limit(image.width * image.height, MAX_PIXELS, "pixels")
+        with PngImageFile(path) as unread:
+            unread.verify()  # Decoding alone skips the checksums.
         if image.tile[0].args in ("RGB;16B", "RGBA;16B"):
             # Pillow keeps each sample's high byte. Told that the order is reversed, it keeps the low one.
             with PngImageFile(path) as low:

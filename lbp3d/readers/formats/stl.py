@@ -16,8 +16,11 @@ def read(path: Path, color: bool) -> Contents:
     held = max(len(data) - _HEADER_BYTES, 0) // _TRIANGLE_BYTES
     # Binary files may start with "solid" too, but text where the count belongs makes a vast number.
     if held < promised and b"facet" in (text := read_text(path))[:1024].lower():
-        if b"endsolid" not in text[-1024:].lower():
+        text = text.lower()
+        if b"endsolid" not in text[-1024:]:
             raise damaged("is cut short: its last solid does not end")
+        if b"\0" in text.rstrip(b"\0") or text.count(b"vertex") < 3 * text.count(b"endloop"):
+            raise damaged("has a facet that is not whole")
         data = with_line_feeds(text).replace(b",", b".").decode("ascii", "ignore").encode()
     else:
         check_promise(max(promised, 1), held, "triangles")
