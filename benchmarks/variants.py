@@ -29,7 +29,7 @@ BASE = Recipe(lbp=Neighbourhood(2.0, step=1.5), sigmoid=Neighbourhood(step=2.0))
 @contextmanager
 def planes_as_intensities():
     with (
-        mock.patch("lbp3d.model.model.takes_raw_input", return_value=True),
+        mock.patch("lbp3d.model.networks.takes_raw_input", return_value=True),
         mock.patch("lbp3d.models.training.learner.takes_raw_input", return_value=True),
     ):
         yield

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from lbp3d.cli.options import PATH
+from lbp3d.cli.options import PATH, descriptor_option
 from lbp3d.cli.training import WATCHER, report, training_options
 from lbp3d.models.training import TrainingOptions, finetune
 
@@ -21,6 +21,7 @@ from lbp3d.models.training import TrainingOptions, finetune
     metavar="MODULE:NAME",
     help="Your own network, if the starting model has one.",
 )
+@descriptor_option
 @training_options
 @click.option("--freeze", type=click.IntRange(0), metavar="N", help="Keep the first N layers as they are.")
 def command(stores: tuple[Path, ...], path: Path, base: Path | None, as_json: bool, **options: Any) -> None:

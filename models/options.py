@@ -1,5 +1,6 @@
 """What a user can choose about a training run. Importing this loads nothing heavy."""
 
+import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -86,3 +87,12 @@ class TrainingOptions:
             if number is not None and not lowest <= number <= highest:
                 rule = f"at least {lowest}" if highest == math.inf else f"from {lowest} to {highest}"
                 raise InputError(f"{name.replace('_', ' ')} must be {rule}, not {number}")
+
+    def as_record(self) -> dict[str, Any]:
+        """The options that decide the result, as JSON values."""
+        record = {
+            key: value for key, value in vars(self).items() if key not in ("jobs", "resume", "overwrite")
+        }
+        return json.loads(
+            json.dumps(record, default=lambda value: name_of(value) if callable(value) else value.item())
+        )

@@ -11,11 +11,8 @@ _BACKENDS = ("tensorflow", "jax", "torch")
 
 def prepare_for_keras() -> None:
     """Raise InputError unless the `train` extra is installed, and set the variables that the user has not."""
-    missing = [name for name in ("keras", "onnx") if not find_spec(name)]
-    if not any(map(find_spec, _BACKENDS)):
-        missing.insert(0, _BACKENDS[0])
-    if missing:
-        raise InputError(f"training needs {', '.join(missing)}; run: pip install 'lbp3d[train]'")
+    if not (find_spec("keras") and any(map(find_spec, _BACKENDS))):
+        raise InputError('training needs Keras and TensorFlow; run pip install "lbp3d[train]"')
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     if platform.machine() in ("x86_64", "AMD64"):
         # TensorFlow leaves oneDNN off on a CPU without AVX-512, where it saves two fifths of a step.

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from google.protobuf.message import DecodeError
+from onnx import TensorProto, helper, load_model_from_string, numpy_helper
 
 from lbp3d._support.network import Network
 from lbp3d.errors import InputError
@@ -25,15 +27,12 @@ _REMEDY = "use the layers that docs/extending.md lists"
 
 def export(network: keras.Model) -> bytes:
     """The network for inference, in float32: `images` (N, S, S, C) to `features` (N, D)."""
-    from onnx import TensorProto, helper, numpy_helper
-
     nodes, constants = [helper.make_node("Transpose", ["images"], ["input"], perm=[0, 3, 1, 2])], []
     values = {network.inputs[0].name: "input"}  # ONNX's name for each of Keras's tensors.
-    latest = "input"
+    latest, is_chain = "input", isinstance(network, keras.Sequential)
     for layer in (layer for layer in network.layers if not isinstance(layer, layers.InputLayer)):
-        is_chain = isinstance(network, keras.Sequential)
-        sources = [latest] if is_chain else [values.get(t.name) for t in keras.tree.flatten(layer.input)]
-        if None in sources:
+        sources = [latest] if is_chain else [values.get(t.name, "") for t in keras.tree.flatten(layer.input)]
+        if not all(sources):
             raise InputError(f"the input of the layer {layer.name} is not made by a layer; {_REMEDY}")
         for operator, inputs, attributes in _steps(layer):
             named = {f"{layer.name}/{name}": np.asarray(value) for name, value in inputs.items()}
@@ -71,9 +70,6 @@ def restore(network: keras.Model, exported: bytes) -> None:
     From colour to depth, the first layer's filters are summed over colour, and so answer a depth image
     as they would have answered the same picture in grey.
     """
-    from google.protobuf.message import DecodeError
-    from onnx import load_model_from_string, numpy_helper
-
     try:
         tensors = load_model_from_string(exported).graph.initializer
     except DecodeError:

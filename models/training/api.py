@@ -113,7 +113,14 @@ def _run(
         for stream, each in trained.items()
         if each.classifier and not options.embedding_only
     }
-    model = Model(corpus.recipe, name_of(options.architecture), networks, classifiers=classifiers)
+    record = options.as_record() | {
+        "streams": streams,
+        "stores": corpus.digest(),
+        "base": base and base.fingerprint,
+    }
+    model = Model(
+        corpus.recipe, name_of(options.architecture), networks, classifiers=classifiers, training=record
+    )
     model = assemble(model, corpus, holdout, base, options)
     model.save(output)
     return Trained(model, curves)

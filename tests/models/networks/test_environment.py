@@ -1,4 +1,3 @@
-import importlib.util
 import os
 import subprocess
 import sys
@@ -12,15 +11,13 @@ from lbp3d.models.training import finetune, train
 
 
 def test_without_the_extra_one_line_says_what_to_install(monkeypatch, small_store, samples, tmp_path):
-    monkeypatch.setattr(
-        environment, "find_spec", lambda name: name == "onnx" and importlib.util.find_spec(name)
-    )
+    monkeypatch.setattr(environment, "find_spec", lambda name: None)
     for command in (
         ["train", small_store],
         ["finetune", small_store],
         ["reproduce", "eurecom", samples, "--protocol", "sets"],
     ):
-        one_error(run(*command, "-o", tmp_path / "out"), "tensorflow, keras", "pip install 'lbp3d[train]'")
+        one_error(run(*command, "-o", tmp_path / "out"), 'pip install "lbp3d[train]"')
     for function in (train, finetune):
         with pytest.raises(InputError, match=r"lbp3d\[train\]"):
             function(small_store, tmp_path / "out")
@@ -30,7 +27,7 @@ def test_without_the_extra_one_line_says_what_to_install(monkeypatch, small_stor
 def test_help_and_the_python_names_need_no_keras(tmp_path):
     program = """if True:
         import sys
-        sys.modules.update(keras=None, tensorflow=None, onnx=None)
+        sys.modules.update(keras=None, tensorflow=None)
         from lbp3d.models.training import TrainingOptions, finetune, train
         from lbp3d.cli.main import main
         for command in ("train", "finetune", "reproduce"):

@@ -28,6 +28,7 @@ def test_it_learns_its_people_and_saves_its_curves(trained):
     path, (_, curves) = trained
     model = Model.load(path)
     assert model.classes.names == [f"p000{n}" for n in range(6)]
+    assert (model.training["seed"], model.training["epochs"], "jobs" in model.training) == (0, 6, False)
     assert len(model.classes.labels) == 24  # Held-out scans are enrolled too.
     assert model.class_scores(unseen_scans(range(6)))["depth"].argmax(1).tolist() == list(range(6))
     assert curves["depth"][-1]["loss"] < curves["depth"][0]["loss"] / 2
