@@ -138,6 +138,11 @@ def test_a_damaged_record3d_frame_fails_alone(tmp_path):
     assert "a.r3d, frame 1: " in str(frames[1])
 
 
+def test_time_goes_on_when_the_cameras_clock_is_set_back(tmp_path):
+    frames = read(write_r3d(tmp_path / "a.r3d", WALLS[:4], CAMERA, frameTimestamps=[50, 51, 3, 4]))
+    assert [frame.time for frame in frames] == [0, 1, 1, 2]
+
+
 def test_options_override_what_a_recording_says(tmp_path):
     path = write_r3d(tmp_path / "a.r3d", WALLS[:1], CAMERA)
     frames = read(path, Reading(camera=(90, 90, 40, 30), depth_scale=500))
@@ -270,7 +275,7 @@ def test_what_a_bag_leaves_open_is_named(tmp_path):
     assert distances(read(path, Reading(CAMERA), topic="/right/depth/image")) == [790]
 
 
-def test_damaged_ros_messages_fail_alone_and_time_never_goes_back(tmp_path):
+def test_damaged_ros_messages_fail_alone(tmp_path):
     with BagWriter(tmp_path / "a") as bag:
         bag.camera_info("/depth/camera_info", CAMERA, SHAPE)
         for number in range(4):
