@@ -8,6 +8,8 @@ from lbp3d import Face
 from lbp3d.face.loading import load_faces
 from lbp3d.readers import scan_files
 from lbp3d.readers.options import Reading
+from lbp3d.scoring.features import Enrolled
+from lbp3d.scoring.matcher import Matcher
 
 
 class Trial(NamedTuple):
@@ -25,10 +27,22 @@ class Trial(NamedTuple):
         return self.share(scores.argmax(axis=1) == self.truth)
 
 
-def read_trial(folder):
+def only(features, streams):
+    return {name: rows for name, rows in features.items() if name.split(".")[0] in streams}
+
+
+def matcher(model, features, labels=None):
+    """Each person is named by their number. By default each row is a person."""
+    labels = np.arange(len(next(iter(features.values())))) if labels is None else labels
+    return Matcher(model.scoring, Enrolled([str(label) for label in np.unique(labels)], labels, features))
+
+
+def read_trial(folder, change=lambda scan: scan):
+    """`change` alters each scan before its face is found. The probes of a person with no gallery face fail."""
+
     def read(part):
         paths = scan_files([folder / part])
-        faces = load_faces(paths, Reading(color=True))
+        faces = load_faces(change(Reading(color=True).read(path)) for path in paths)
         found = [
             (path.parent.name, face)
             for path, face in zip(paths, faces, strict=True)
@@ -37,4 +51,6 @@ def read_trial(folder):
         return *map(list, zip(*found, strict=True)), len(paths) - len(found)
 
     (names, gallery, _), (people, probes, failed) = read("gallery"), read("probes")
-    return Trial(gallery, probes, np.array([names.index(person) for person in people]), failed)
+    kept = [place for place, person in enumerate(people) if person in names]
+    truth = np.array([names.index(people[place]) for place in kept])
+    return Trial(gallery, [probes[place] for place in kept], truth, failed + len(people) - len(kept))

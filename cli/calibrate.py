@@ -9,8 +9,8 @@ from lbp3d._support.files import refuse_to_overwrite
 from lbp3d.cli import output
 from lbp3d.cli.inputs import named_shots
 from lbp3d.cli.options import PATH, jobs_option, overwrite_option
+from lbp3d.cli.progress import scan_progress
 from lbp3d.cli.recognition import describer_options
-from lbp3d.errors import InputError
 from lbp3d.matching.calibrate import calibrate
 
 
@@ -28,16 +28,10 @@ def command(
     Give five people or more, with several scans each, whom the model was not trained on.
     """
     refuse_to_overwrite(path, overwrite)
-    scans, failures = named_shots(folders, None, False, output.note), []
-    with output.progress_bar(len(scans), "Reading") as advance:
-
-        def report(error: InputError | None) -> None:
-            advance(1)
-            if error:
-                failures.append(error)
-                output.failure(error)
-
-        model = calibrate(scans, jobs=jobs, on_scan=report, **options)
+    scans = named_shots(folders, None, False, output.note)
+    with scan_progress(len(scans), "Reading") as on_scan:
+        model = calibrate(scans, jobs=jobs, on_scan=on_scan, **options)
     model.save(path)
-    output.say(f"Calibrated on {output.count(len(scans) - len(failures), 'scan')}. Use it with -m {path}")
-    output.finish(failures)
+    used = model.training["calibration_scans"]
+    output.say(f"Calibrated on {output.count(used, 'scan')}. Use it with -m {path}")
+    output.finish(used < len(scans))

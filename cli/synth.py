@@ -17,9 +17,8 @@ from lbp3d.cli.options import (
 from lbp3d.errors import InputError
 from lbp3d.recipe import load_recipe
 from lbp3d.synthetic.batch import Simulation
-from lbp3d.synthetic.settings import Settings
+from lbp3d.synthetic.settings import SENSORS, Settings
 
-_SENSORS = ("tof", "structured-light", "active-stereo", "stereo-mesh", "laser")
 _FOLDER_FRAME = (256, 256)
 
 
@@ -57,7 +56,7 @@ def _setting(name: str, kind: type, metavar: str, text: str, default: object, **
 @click.option(
     "--sensor",
     "sensors",
-    type=click.Choice(_SENSORS),
+    type=click.Choice(list(SENSORS)),
     multiple=True,
     help="Repeat for several.  [default: all]",
 )
@@ -67,6 +66,10 @@ def _setting(name: str, kind: type, metavar: str, text: str, default: object, **
 @_setting("--roll", float, "DEGREES", "The largest tilt.", 20)
 @_setting("--expressions", float, "SHARE", "Of scans that may have an expression.", 1)
 @_setting("--occlusion", float, "SHARE", "Of scans with a hand or paper over the face.", 0.08)
+@_setting("--masks", float, "SHARE", "Of scans with a surgical mask.", 0)
+@_setting("--population", int, "SEED", "Draw everyone from one group, such as an age.", "all adults")
+@_setting("--focal-error", float, "SHARE", "By which the stated focal length is too long.", 0)
+@_setting("--unit-error", float, "SHARE", "By which all lengths read too large.", 0)
 @_setting("--glasses", float, "SHARE", "Of people who usually wear glasses.", 0.2)
 @_setting("--same-hair", float, "SHARE", "Of scans with the person's usual hairstyle.", 0.35)
 @_setting("--background", float, "SHARE", "Of scans whose background is in range.", 0.5)

@@ -14,6 +14,7 @@ from .matching.gallery import Gallery as Gallery
 from .matching.verification import verify as verify
 from .model import Model as Model
 from .readers import read_scan as read_scan
+from .readers.recordings import open_source as open_source
 from .recipe import Recipe as Recipe
 from .scan import Scan as Scan
 from .store.reader import Store as Store

@@ -52,4 +52,6 @@ def calibrate(
     if not rows:
         raise InputError("calibration got no usable scan; give five people or more, with several scans each")
     scoring = fit_scoring(concatenate(rows), np.array(names), base=describer.model.scoring)
-    return replace(describer.model, scoring=scoring)
+    return replace(
+        describer.model, scoring=scoring, training=describer.model.training | {"calibration_scans": len(rows)}
+    )

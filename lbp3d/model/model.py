@@ -48,7 +48,7 @@ class Model(Networks):
         scoring: how features become scores and decisions.
         classes: the people it was trained on, enrolled; None for a model that only embeds.
         classifiers: each stream's softmax layer over `classes.names`.
-        training: the options that it was trained with, the seed among them, as JSON values.
+        training: how it was trained and calibrated, the seed included, as JSON values.
     """
 
     scoring: Scoring = field(default_factory=Scoring, repr=False)

@@ -10,7 +10,7 @@ from lbp3d.scoring.features import COLOR, Features, color_kind_of
 from lbp3d.scoring.normalization import COLOR_TRUST, against_gallery, reliability
 from lbp3d.scoring.parameters import Scoring
 
-# Good colour is taken to put a member this many standard deviations above strangers, beyond what shape does.
+# Good colour is taken to put a member this many standard deviations above a stranger of the same shape.
 _SEPARATION = 2.5
 # But light, make-up and beards change, so in this share of pairs it is taken to say nothing. That also bounds
 # what colour can take away from a score.

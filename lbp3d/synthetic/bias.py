@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lbp3d._support.jit import fast_kernel
+from lbp3d._support.jit import fast_kernel, inlined_kernel
 from lbp3d.geometry.camera import Camera
 from lbp3d.synthetic.fields import smoothstep
 from lbp3d.synthetic.noise import blur
@@ -52,7 +52,7 @@ def _apply_slant(depth: np.ndarray, traits: np.ndarray, biased: np.ndarray, ligh
             returns[i] *= cosine
 
 
-@fast_kernel
+@inlined_kernel
 def _slope(before: float, after: float) -> float:
     # Beside an edge, only the nearer neighbour lies on the same surface.
     gentler = before if abs(before) < abs(after) else after

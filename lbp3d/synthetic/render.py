@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lbp3d._support.jit import fast_kernel
+from lbp3d._support.jit import fast_kernel, inlined_kernel
 from lbp3d.geometry.camera import Camera
 from lbp3d.geometry.raster import rasterize
 from lbp3d.synthetic.mesh import COLOR, COLUMNS, FOLLOW, REFLECTANCE, Mesh
@@ -42,7 +42,7 @@ def _project(
             projected[i, column] = vertices[i, column - 3 + REFLECTANCE]
 
 
-@fast_kernel
+@inlined_kernel
 def _place(vertices: np.ndarray, i: int, head: np.ndarray, body: np.ndarray, axis: int) -> float:
     x, y, z = vertices[i, 0], vertices[i, 1], vertices[i, 2]
     with_head = head[axis, 0] * x + head[axis, 1] * y + head[axis, 2] * z + head[axis, 3]

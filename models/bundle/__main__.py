@@ -12,6 +12,7 @@ from lbp3d.model import Model
 from lbp3d.models.bundle.decision import with_ratio
 from lbp3d.models.bundle.masks import learn_masks
 from lbp3d.models.bundle.recognizer import learn_recognizer
+from lbp3d.models.bundle.signs import relearn_signs
 from lbp3d.models.bundle.template import learn_template
 from lbp3d.synthetic import FaceModel
 
@@ -26,7 +27,6 @@ def main(face_model: Path, folder: Path, part: str) -> None:
         with_ratio(Model.load(), FaceModel.load(face_model), folder).save(folder / "model.h5")
     else:
         from lbp3d.models.bundle.locator import learn_locator
-        from lbp3d.models.bundle.signs import relearn_signs
 
         learners = {
             "template": learn_template,
