@@ -29,7 +29,7 @@ FRAMES = f"{PEOPLE * SCANS} frames"
 
 
 def run(*arguments, status=0, **variables):
-    """The seconds, processor seconds and peak MiB of one whole command."""
+    """The seconds and the processor seconds of one whole command. `status=1` lets some scans be refused."""
     start = time.perf_counter()
     command, environment = [*LBP3D, *map(str, arguments)], os.environ | variables
     with subprocess.Popen(
@@ -39,8 +39,7 @@ def run(*arguments, status=0, **variables):
         _, ending, usage = os.wait4(child.pid, 0)
     if os.waitstatus_to_exitcode(ending) not in (0, status) or "Traceback" in messages:
         sys.exit(f"lbp3d {arguments[0]} failed:\n{messages}")
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime
 
 
 class Inputs:
@@ -217,11 +216,11 @@ def main():
         inputs = Inputs(Path(folder), options.face_model)
         if commands := [name for name in chosen if name in COMMANDS]:
             rows = (
-                [f"`{name}`", label, f"{seconds:.1f}", f"{processor:.1f}", f"{peak:.0f}"]
+                [f"`{name}`", label, f"{seconds:.1f}", f"{processor:.1f}"]
                 for name in commands
-                for label, (seconds, processor, peak) in COMMANDS[name](inputs)
+                for label, (seconds, processor) in COMMANDS[name](inputs)
             )
-            print_table(["Command", "Input", "Seconds", "Processor seconds", "Peak MiB"], rows)
+            print_table(["Command", "Input", "Seconds", "Processor seconds"], rows)
         if calls := [CALLS[name] for name in chosen if name in CALLS]:
             rows = ([label, f"{1000 * seconds:.0f}"] for job in calls for label, seconds in job(inputs))
             print_table(["Call", "Milliseconds"], rows)

@@ -1,4 +1,4 @@
-"""Ctrl-C. Every command's work is safe from a kill, so it can be as abrupt as one."""
+"""Handling Ctrl-C. Every command's files survive a kill, so Ctrl-C may end the process at once."""
 
 import os
 import signal

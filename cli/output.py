@@ -15,11 +15,11 @@ from lbp3d._support.jit import when_compiling
 
 Item = TypeVar("Item")
 
-_SECONDS_A_LINE = 30
+_SECONDS_PER_LINE = 30
 
 
 def printable(text: object) -> str:
-    """Users' text on one line, with no character that a terminal would obey."""
+    """Users' text on one line, with control characters escaped."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
 
 
@@ -52,13 +52,13 @@ def finish(failed: object) -> None:
 
 
 def announce_compiling() -> None:
-    """Explain the pause, on a terminal, if this command comes to a kernel that is not cached yet."""
+    """On a terminal, explain the pause if this command needs a kernel that is not cached yet."""
     if not sys.stderr.isatty():
         return
 
     @cache
     def announce() -> None:
-        note("Compiling kernels for this machine. They are kept, so later runs start at once.")
+        note("Compiling kernels for this machine. They are kept, so later runs start faster.")
 
     click.get_current_context().with_resource(when_compiling(announce))
 
@@ -101,15 +101,15 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 @contextmanager
 def progress_bar(total: int | None, label: str, unit: str = "scan") -> Iterator[Callable[[int], object]]:
-    """Yield a function that advances a bar by so many. A log gets a line now and then instead."""
+    """Yield a function that advances a bar by so many. Without a terminal, print a line every 30 s."""
     if not sys.stderr.isatty() or (total is not None and total <= 1):
-        done, told = 0, time.monotonic()
+        done, printed = 0, time.monotonic()
 
         def advance(more: int) -> None:
-            nonlocal done, told
+            nonlocal done, printed
             done += more
-            if time.monotonic() - told > _SECONDS_A_LINE:
-                told = time.monotonic()
+            if time.monotonic() - printed > _SECONDS_PER_LINE:
+                printed = time.monotonic()
                 note(f"{label or 'Done'}: {done:,}{f' of {total:,}' if total else ''} {unit}s")
 
         yield advance

@@ -140,7 +140,7 @@ def _unsafe_content(file: h5py.File) -> str | None:
 
 
 class _DeferredErrorFile(io.FileIO):
-    """Keeps a failed write from HDF5, which cannot close a file after one, and may crash at exit."""
+    """Hides a failed write from HDF5, which cannot close a file after one, and may crash at exit."""
 
     failure: OSError | None = None
 

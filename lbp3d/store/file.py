@@ -19,8 +19,8 @@ from lbp3d.store.reader import DESCRIPTORS, row_types
 Arrays = dict[str, np.ndarray]
 VIEW_TABLES = {"rotations": (np.dtype("<f4"), (3,)), "expressions": (np.dtype("<i4"), ())}
 
-_PIXELS_A_BATCH = 1 << 18
-_SLOW_BYTES = 10**9
+_PIXELS_PER_BATCH = 1 << 18
+_BYTES_WORTH_A_MESSAGE = 10**9
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,9 +67,9 @@ def write_store(
     views = [scan.views for scan in scans]
     shapes = {key: types.shape(key, sum(views), len(scans)) for key in _keys(scans)}
     size = sum(types.dtype(key).itemsize * math.prod(shape) for key, shape in shapes.items())
-    if size > _SLOW_BYTES:
+    if size > _BYTES_WORTH_A_MESSAGE:
         notify(f"Writing the store: {size / 1e9:.1f} GB")
-    step = max(1, _PIXELS_A_BATCH // (types.recipe.size**2 * max(views)))
+    step = max(1, _PIXELS_PER_BATCH // (types.recipe.size**2 * max(views)))
     batches = (scans[start : start + step] for start in range(0, len(scans), step))
 
     hdf5.set_texts(
@@ -90,7 +90,7 @@ def write_store(
 
 
 def _keys(scans: Sequence[SavedScan]) -> list[str]:
-    """An image that some scans lack is blank for those. A blank face would be no face."""
+    """The datasets to write. Images that some scans lack are left blank, but faces need every scan."""
     keys = {key for scan in scans for key in scan.arrays}
     if not all("faces" in scan.arrays for scan in scans):
         keys.discard("faces")
