@@ -19,14 +19,14 @@ from lbp3d.scan import Scan
 
 _USUAL_SIZES = (0.88, 1.12)  # of an adult's face, against the template
 _CHILD_TO_ADULT = 1.25
-# The face finder copes with a fifth more or less, so each of these ladders leaves no gaps.
+# The face finder copes with a fifth more or less, so these steps leave no gaps.
 _SLIGHT_ERRORS, _GROSS_ERRORS = (1.3, 1 / 1.3, 1.6, 1 / 1.6), (1.6, 1 / 1.6, 2.3, 1 / 2.3)
 _DISTANCES = (700.0, 480.0, 1000.0, 330.0)  # mm to the nearest thing in a frame
 _EXTENTS = (240.0, 340.0, 170.0, 480.0)  # mm along a mesh's longest side
 _NEAREST, _FARTHEST = 150.0, 1600.0  # mm; a unit that puts the nearest thing elsewhere is not tried
 _CLEARER, _FAR_CLEARER, _BEYOND_DOUBT = 3.5, 6.0, 11.0  # evidence, in log odds
-_PLACES_TRIED = 48
-_FINE_PIXEL = 4.2  # mm
+_PLACES_TRIED = 48  # of the nearest that could be a nose
+_FINE_PIXEL = 4.2  # mm; pixels of this size still show a clear face
 _FEWEST_POINTS = 500
 
 
@@ -48,14 +48,14 @@ def why_no_face(scan: Scan) -> str:
     if advice := _best_advice(changes, SURE_EVIDENCE):
         return f"no face found, but there is one {advice}"
     if scan.points is None:
-        return "no face found; it needs one at least 25 pixels wide, with the nose in view"
+        return "no face found; it needs one at least 25 pixels wide with the nose in view, so move closer"
     return "no face found from any side; it needs the nose and the eyes, with points under 10 mm apart"
 
 
 def why_impossible(sighting: Sighting) -> str | None:
     """The cause and the remedy, if another focal length or scale makes a doubtful face a clear one.
 
-    A child's face is small in depth too, and a wrong focal length leaves depth as it is.
+    A child is let through: its face is small in depth too, which no focal length explains.
     """
     scan, view, _ = sighting
     size, evidence = _size(sighting.best.fit), sighting.best.evidence

@@ -22,46 +22,41 @@ def undistorted(scan: Scan) -> Scan:
     pinhole, places = _pinhole_and_places(scan.camera, scan.depth.shape)
     if places is None:
         return replace(scan, camera=pinhole)
+    depth = _remap_depth(np.ascontiguousarray(scan.depth, np.float32), places)
+    color = None if scan.color is None else _remap_color(np.ascontiguousarray(scan.color, np.uint8), places)
     return replace(
-        scan,
-        depth=_remap_depth(np.ascontiguousarray(scan.depth, np.float32), places),
-        color=None
-        if scan.color is None
-        else _remap_color(np.ascontiguousarray(scan.color, np.uint8), places),
-        camera=pinhole,
-        raw=RawFrame(scan.camera, scan.depth.shape),
+        scan, depth=depth, camera=pinhole, color=color, raw=RawFrame(scan.camera, scan.depth.shape)
     )
 
 
 @lru_cache(maxsize=4)
 def _pinhole_and_places(lens: Camera, shape: tuple[int, int]) -> tuple[Camera, np.ndarray | None]:
     """The pinhole, and the raw column and row that each of its pixels shows: None if the lens moves none."""
-    pinhole, size = replace(lens, distortion=()), np.array(shape[::-1])
-    centre, focal = np.array([lens.cx, lens.cy]), np.array([lens.fx, lens.fy])
-    corners = pinhole.unproject(np.ones(shape, np.float32))[
-        :: max(shape[0] // 16, 1), :: max(shape[1] // 16, 1)
-    ]
-    if np.abs(lens.project(corners) - pinhole.project(corners)).max() < _NEGLIGIBLE_SHIFT:
+    pinhole = replace(lens, distortion=())
+    some = pinhole.unproject(np.ones(shape, np.float32))[::8, ::8]
+    if np.abs(lens.project(some) - pinhole.project(some)).max() < _NEGLIGIBLE_SHIFT:
         return pinhole, None
-
-    # Walk outward along the axes, for as long as the rays still land in the frame.
     reach = _unfolded_reach(lens)
-    rays = np.linspace(-1, 1, 2001)[:, None] * min(reach, _WIDEST_RAY)
-    across, down = (lens.project(rays * axis - (0, 0, 1)) for axis in ([1, 0, 0], [0, -1, 0]))
-    landings = np.column_stack([across[:, 0], down[:, 1]])
-    seen = np.where((landings >= 0) & (landings <= size - 1), centre + rays * focal, size // 2)
-    margin = size * (_MOST_GROWTH - 1) / 2
-    first = np.clip(seen.min(axis=0), -margin, 0).round()
-    last = np.clip(seen.max(axis=0), size - 1, size - 1 + margin).round()
-    if (last - first < size * _LEAST_GROWTH).all():
-        first, last = np.zeros(2), size - 1.0
-
+    first, last = _corners_of_view(lens, np.array(shape[::-1]), min(reach, _WIDEST_RAY))
     pinhole = replace(pinhole, cx=float(lens.cx - first[0]), cy=float(lens.cy - first[1]))
     width, height = (last - first + 1).astype(int)
     points = pinhole.unproject(np.ones((height, width), np.float32))
     places = np.ascontiguousarray(lens.project(points)[..., :2], np.float32)
     places[np.hypot(points[..., 0], points[..., 1]) > reach] = -1
     return pinhole, places
+
+
+def _corners_of_view(lens: Camera, size: np.ndarray, widest_ray: float) -> tuple[np.ndarray, np.ndarray]:
+    """The first and last column and row that a pinhole needs, to see as far along each axis as the lens."""
+    rays = np.linspace(-widest_ray, widest_ray, 2001)[:, None]
+    across, down = (lens.project(rays * axis - (0, 0, 1)) for axis in ([1, 0, 0], [0, -1, 0]))
+    raw = np.column_stack([across[:, 0], down[:, 1]])
+    straight = rays * (lens.fx, lens.fy) + (lens.cx, lens.cy)
+    seen = np.where((raw >= 0) & (raw <= size - 1), straight, size // 2)
+    margin = size * (_MOST_GROWTH - 1) / 2
+    first = np.clip(seen.min(axis=0), -margin, 0).round()
+    last = np.clip(seen.max(axis=0), size - 1, size - 1 + margin).round()
+    return (np.zeros(2), size - 1) if (last - first < size * _LEAST_GROWTH).all() else (first, last)
 
 
 def _unfolded_reach(lens: Camera) -> float:
