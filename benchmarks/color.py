@@ -15,8 +15,8 @@ import lbp3d
 from lbp3d.color import features_of, quality
 from lbp3d.datasets import open_dataset
 from lbp3d.evaluation.described import Scans
-from lbp3d.evaluation.summary import summarize
-from lbp3d.evaluation.trial import run_trial
+from lbp3d.evaluation.metrics import ranks
+from lbp3d.evaluation.trial import FUSED, run_trial
 from lbp3d.face.registration import color_on_face
 from lbp3d.matching.describer import Describer
 
@@ -68,8 +68,10 @@ class Spoiled(Scans):
 
 def cell(gallery: list, probes: list, color: bool = True) -> str:
     scans = Spoiled(Describer(color=color), jobs=1)
-    found = summarize(run_trial(gallery, probes, scans))
-    rates = found["rank1"], found["open_set"]["members_named"], found["open_set"]["strangers_named"]
+    trial = run_trial(gallery, probes, scans)
+    members = trial.truth >= 0
+    first, named = ranks(trial.scores[FUSED], trial.truth) == 1, trial.named == trial.truth
+    rates = first[members].mean(), named[members].mean(), np.nanmean(trial.decisions.as_stranger)
     return " / ".join(f"{100 * rate:.1f}" for rate in rates)
 
 
@@ -94,9 +96,10 @@ def main() -> None:
     scan = lbp3d.read_scan(gallery[0].path, color=True)
     face = lbp3d.normalize(scan)
     placing = scan.camera, face.pose, face.radius, face.viewpoint
+    picture = zoomed(scan.color)
     steps = {
         "Check good colour": lambda: color_on_face(scan.color, *placing),
-        "Mend zoomed colour": lambda picture=zoomed(scan.color): color_on_face(picture, *placing),  # noqa: B008
+        "Mend zoomed colour": lambda: color_on_face(picture, *placing),
         "quality": lambda: quality(face),
         "features_of": lambda: features_of(face),
     }

@@ -16,7 +16,7 @@ _BRIGHTNESS = (12, 36)
 _CLIPPED_SHARE = (0.85, 0.4)
 _CONTRAST = (0.02, 0.05)
 _GRAIN_TO_CONTRAST = (1.9, 1.1)
-_AGREEMENT_WITH_SHAPE = (0.4, 0.52)
+_AGREEMENT_WITH_SHAPE = (0.35, 0.47)
 
 
 def features_of(face: Face, embedder: OnnxEmbedder | None = None) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from lbp3d._support.jit import fast_kernel
+from lbp3d._support.jit import fast_kernel, inlined_kernel
 from lbp3d.face import cylinder
 from lbp3d.face.appearance import normals_of
 from lbp3d.face.surface import Face
@@ -81,7 +81,7 @@ def _compare(
     return systems, costs
 
 
-@fast_kernel
+@inlined_kernel
 def _turned(motion: np.ndarray, x: float, y: float, z: float) -> tuple[float, float, float]:
     a, b, c = motion[0], motion[1], motion[2]
     return x + b * z - c * y, y + c * x - a * z, z + a * y - b * x
