@@ -48,7 +48,8 @@ def tally(gallery, probes, truth, sizes, *, beside=None, rates=(0.01,)):
 
 def cell(trial, members, strangers):
     """A probe with no face is a miss."""
-    return f"{100 * trial.share(np.ones(len(trial.truth))) * np.mean(members):.1f} / {100 * np.mean(strangers):.1f}"
+    found = trial.share(np.ones(len(trial.truth)))
+    return f"{100 * found * np.mean(members):.1f} / {100 * np.mean(strangers):.1f}"
 
 
 def whole_gallery(gallery, probes, truth, rate=0.01):

@@ -38,7 +38,7 @@ def matcher(model, features, labels=None):
 
 
 def read_trial(folder, change=lambda scan: scan):
-    """`change` alters each scan before its face is found. The probes of a person with no gallery face fail."""
+    """`change` alters each scan before its face is found. Probes fail if their gallery scan does."""
 
     def read(part):
         paths = scan_files([folder / part])

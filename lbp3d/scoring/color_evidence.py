@@ -10,12 +10,12 @@ from lbp3d.scoring.features import COLOR, Features, color_kind_of
 from lbp3d.scoring.normalization import COLOR_TRUST, against_gallery, reliability
 from lbp3d.scoring.parameters import Scoring
 
-# Good colour is taken to put a member this many standard deviations above a stranger of the same shape.
+# Good colour is taken to put a member this many standard deviations above a stranger.
 _SEPARATION = 2.5
 # But light, make-up and beards change, so in this share of pairs it is taken to say nothing. That also bounds
 # what colour can take away from a score.
 _SHARE_CHANGED = 0.25
-# The threshold was set for depth, whose weak scans seldom reach it. With colour they can, so colour pays this.
+# The threshold was set for depth, whose weak scans seldom reach it. With colour they can, so it pays this.
 _CAUTION = 0.6
 # The standard deviations of colour that a stranger gains for each unit of the networks' centred similarity:
 # colour is aligned by depth, and shading follows shape.
