@@ -138,13 +138,14 @@ def _mark_inside(plan: Plan, row: Value, row_start: Value, inside: Array, codes:
 def _write_planes(
     band: Array, levels: Array, inside: Array, column: Value, plan: Plan, count: Value, codes: Array
 ) -> None:
+    """In each byte here, bit k belongs to neighbour k of a group."""
     groups = range(codes.itemsize)
     sources = [[(plan.sources[g, k, 0], plan.halo + plan.sources[g, k, 1]) for k in range(8)] for g in groups]
     masks = [(plan.group_masks[group, 0], plan.group_masks[group, 1]) for group in groups]
     is_sigmoid = plan.coding.compare("==", SIGMOID)
     for at in steps(0, count):
         centre = band.load(plan.halo + at)
-        present = -centre.compare("==", centre).resized(8)
+        present = -centre.compare("==", centre).resized(8)  # All ones, or zero for NaN.
         planes: list[Value] = []
         for group, (existing, reversed_signs) in enumerate(masks):
             neighbours = [levels.load(difference, first + at) for difference, first in sources[group]]
@@ -155,21 +156,21 @@ def _write_planes(
             # Below zero, a sigmoid bin is the complement of its mirror image.
             flips = negative.replace(~is_sigmoid, 0)
             parts = (positive, high.replace(is_sigmoid, positive), middle ^ flips, low ^ flips)
-            wide = [part.resized(8 * codes.itemsize) << 8 * group for part in parts]
+            wide = [part.resized(8 * codes.itemsize) << (8 * group) for part in parts]
             planes = [plane | part for plane, part in zip(planes, wide, strict=True)] if group else wide
         codes.store(at * 4, interleave(planes))
 
 
 def _transposed(levels: list[Value]) -> list[Value]:
     """From eight levels to four bytes, where bit k of byte b is bit b of level k."""
-    rows = [levels[k] | levels[k + 4] << 4 for k in range(4)]
+    rows = [levels[k] | (levels[k + 4] << 4) for k in range(4)]
     for i, j, mask in ((0, 1, 0x55), (2, 3, 0x55), (0, 2, 0x33), (1, 3, 0x33)):
-        differing = (rows[i] >> j - i ^ rows[j]) & mask
-        rows[i], rows[j] = rows[i] ^ differing << j - i, rows[j] ^ differing
+        differing = ((rows[i] >> (j - i)) ^ rows[j]) & mask
+        rows[i], rows[j] = rows[i] ^ (differing << (j - i)), rows[j] ^ differing
     return rows
 
 
 def _sign_and_size(bits: list[Value]) -> tuple[Value, ...]:
     """From the bits of two's complement, lowest first, to the sign and the size's bits, highest first."""
     low, middle, high, sign = bits
-    return sign, high ^ sign & (middle | low), middle ^ sign & low, low
+    return sign, high ^ (sign & (middle | low)), middle ^ (sign & low), low

@@ -22,7 +22,7 @@ def exact_level(x: Value, slope: Value, zero: Value, low: Value, high: Value, ro
 
 
 def sigmoid_level(x: Value, *curve: Value) -> Value:
-    negative = x.bits() >> x.width - 1  # All ones or all zeros.
+    negative = x.bits() >> (x.width - 1)  # All ones or all zeros.
     return ((_sigmoid_size(x, *curve) ^ negative) - negative).resized(8) & 15
 
 

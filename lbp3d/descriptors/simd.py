@@ -6,6 +6,7 @@ the registers of the processor at hand: AVX2, AVX-512 or NEON.
 
 A `vector_function` runs once, while its caller is compiled, and its operations write the machine code. So
 its own `for` and `if` unroll or choose code at that time, and `steps` and `when` are those of run time.
+Numba's cache does not notice a change here: delete the calling kernel's .nbi file.
 """
 
 import inspect
@@ -62,6 +63,7 @@ class Value:
         return self.new(compare(operator, self.code, self.like(other)))
 
     def replace(self, where: "Value", other: Any) -> "Value":
+        """These numbers, but `other` where a comparison holds."""
         return self.new(self.builder.select(where.code, self.like(other), self.code))
 
     def at_most(self, limit: Any) -> "Value":
@@ -180,12 +182,12 @@ def vector_function(function: Callable[..., None]) -> Any:
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> Any:
         def wrapped(kind: Any, code: Any) -> Any:
-            if hasattr(kind, "instance_class"):
+            if hasattr(kind, "instance_class"):  # A named tuple.
                 fields = (wrapped(field, builder.extract_value(code, i)) for i, field in enumerate(kind))
                 return kind.instance_class(*fields)
-            return (
-                Array(context, builder, kind, code) if isinstance(kind, types.Array) else Value(builder, code)
-            )
+            if isinstance(kind, types.Array):
+                return Array(context, builder, kind, code)
+            return Value(builder, code)
 
         function(*map(wrapped, signature.args, arguments))
         return context.get_dummy_value()
