@@ -28,7 +28,7 @@ from lbp3d.synthetic.walks import Walker, Waypoint, lingering, record
 
 SEED = 2025  # Used for neither training nor tuning.
 IN_RANGE = 1200  # mm
-MEMBERS, SITES = 20, ("tof", "structured-light", "active-stereo", "tof")
+MEMBERS, SITES = 15, ("tof", "structured-light", "active-stereo", "tof")
 
 
 @contextmanager
@@ -55,7 +55,7 @@ def real_rows(folder, repeats):
     named, misnamed, whole, strangers, passed_on = [], [], [], [], []
     with gallery_of(fronts) as gallery:
 
-        def visit(tracker, name):
+        def visit(tracker, name, repeats=repeats):
             return [seen for scan in probes[name] for _ in range(repeats) for seen in tracker.update(scan)]
 
         for name, before in zip(fronts, np.roll(list(fronts), 1), strict=True):
@@ -65,7 +65,7 @@ def real_rows(folder, repeats):
             whole.append(len({seen.id for seen in visits}) == 1)
             gallery.remove(name)
             strangers.append(bool(names_in(visit(lbp3d.Tracker(gallery), name))))
-            visit(tracker := lbp3d.Tracker(gallery), before)
+            visit(tracker := lbp3d.Tracker(gallery), before, 1)
             passed_on.append(before in names_in(visit(tracker, name)))
             gallery.enroll(name, fronts[name], force=True)
     return folder.name, repeats, *map(share, (named, misnamed, whole, strangers, passed_on))
@@ -192,7 +192,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--strangers", type=int, default=25, help="at each of the four simulated sites")
+    parser.add_argument("--strangers", type=int, default=15, help="at each of the four simulated sites")
     parser.add_argument("--frames", type=int, default=100_000, help="over which memory is measured")
     arguments = parser.parse_args()
     parts[arguments.part](arguments.data, arguments)

@@ -173,15 +173,9 @@ def _measure(
             gaps[v] = facing * (1 - seen * inverse) + bias * cosines[v] * (1 - cosines[v])
 
 
-@fast_kernel
 def _move(pose: np.ndarray, step: np.ndarray) -> None:
     """Apply a small turn and shift in the face's own frame, through the turn's quaternion."""
-    a, b, c = step[0] / 2.0, step[1] / 2.0, step[2] / 2.0
-    scale = 2 / (1 + a * a + b * b + c * c)
-    for row in range(3):
-        x, y, z = pose[row, 0], pose[row, 1], pose[row, 2]
-        pose[row, 3] += x * step[3] + y * step[4] + z * step[5]
-        u, v, w = y * c - z * b, z * a - x * c, x * b - y * a
-        pose[row, 0] = x + scale * (u + v * c - w * b)
-        pose[row, 1] = y + scale * (v + w * a - u * c)
-        pose[row, 2] = z + scale * (w + u * b - v * a)
+    a, b, c = (step[:3] / 2).tolist()
+    cross = np.array([[0, -c, b], [c, 0, -a], [-b, a, 0]])
+    pose[:3, 3] += pose[:3, :3] @ step[3:6]
+    pose[:3, :3] += pose[:3, :3] @ (cross + cross @ cross) * (2 / (1 + a * a + b * b + c * c))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lbp3d._support.jit import fast_kernel
+from lbp3d._support.jit import fast_kernel, inlined_kernel
 from lbp3d.geometry.camera import Camera, Intrinsics
 
 MAX_CANDIDATES = 400
@@ -80,8 +80,8 @@ def _mark_clear(depth: np.ndarray, focal: float, clear: np.ndarray) -> None:
                 clear[row, column] |= not (one < limit or other < limit)
 
 
-@fast_kernel
-def _at(depth: np.ndarray, row: float, column: float) -> float:
+@inlined_kernel
+def _at(depth: np.ndarray, row: float, column: float) -> np.float32:
     inside = 0 <= row < depth.shape[0] and 0 <= column < depth.shape[1]
     return depth[int(row), int(column)] if inside else np.float32(np.nan)
 

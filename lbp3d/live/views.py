@@ -1,11 +1,13 @@
 """The few clearly different views of one person that a visit keeps, however long it lasts."""
 
 import math
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from lbp3d.live.heads import Head
+from lbp3d.scoring.conditions import flaw_of
 from lbp3d.scoring.features import Enrolled, Features, concatenate
 from lbp3d.scoring.matcher import Matcher
 from lbp3d.scoring.parameters import Scoring
@@ -24,13 +26,25 @@ class KeptView(NamedTuple):
 
 
 class Views:
-    def __init__(self) -> None:
-        self._kept: list[KeptView] = []
+    """At most a few views, no two of them from nearly the same side."""
+
+    def __init__(self, kept: Iterable[KeptView] = ()) -> None:
+        self._kept = list(kept)
+
+    def __len__(self) -> int:
+        return len(self._kept)
+
+    @property
+    def has_a_good_one(self) -> bool:
+        return any(flaw_of(view.features) is None for view in self._kept)
 
     @property
     def features(self) -> Features:
         """One row for each view."""
         return concatenate([view.features for view in self._kept])
+
+    def only(self, is_wanted: Callable[[Features], bool]) -> "Views":
+        return Views(view for view in self._kept if is_wanted(view.features))
 
     def would_keep(self, head: Head) -> bool:
         return all(_worth(head) > _BETTER * view.worth for view in self._rivals(head))
@@ -42,13 +56,13 @@ class Views:
 
     def _rivals(self, head: Head) -> list[KeptView]:
         """The views that would make way for this one."""
-        alike = [view for view in self._kept if not _is_apart(view.viewpoint, head.viewpoint)]
+        alike = [view for view in self._kept if not is_apart(view.viewpoint, head.viewpoint)]
         if alike or len(self._kept) < _MOST_VIEWS:
             return alike
         return [min(self._kept, key=lambda view: view.worth)]
 
 
-def _is_apart(viewpoint: np.ndarray, other: np.ndarray) -> bool:
+def is_apart(viewpoint: np.ndarray, other: np.ndarray) -> bool:
     return bool(viewpoint @ other < math.cos(math.radians(_APART)))
 
 

@@ -16,7 +16,7 @@ def empty_room(rng: np.random.Generator, shape: tuple[int, int] = (480, 640)) ->
     focal = rng.uniform(360, 600)
     camera = Camera(focal, focal, (shape[1] - 1) / 2, (shape[0] - 1) / 2)
     rays = camera.unproject(np.ones(shape, np.float32))
-    normals = rotation_matrix(*rng.uniform(-60, 60, 2), rng.uniform(-180, 180))
+    normals = rotation_matrix(*rng.uniform((-60, -60, -180), (60, 60, 180)))
     facing = np.abs(rays @ (normals / rng.uniform(600, 2200, 3)).astype(np.float32))
     depth = 1 / facing.max(axis=2)
     solids = []
