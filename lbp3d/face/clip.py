@@ -1,34 +1,15 @@
 """Fusing several frames of one person into one cleaner face."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from lbp3d.errors import NoFaceError
 from lbp3d.face import cylinder
-from lbp3d.face.normalize import normalize
 from lbp3d.face.surface import Face
 
 # A cell further than this from the frames' median, in mm, is taken for a blink, a word or a fault.
 _TOLERANCE = 4.0
-
-
-def fuse_frames(frames: Iterable[Any]) -> Face:
-    """Average the frames of a clip, given as Faces or as anything that `normalize` takes.
-
-    Frames with no face are passed over. The result has the pose of the best frame.
-    """
-    faces, failure = [], NoFaceError("the clip has no frames; give at least one")
-    for frame in frames:
-        try:
-            faces.append(frame if isinstance(frame, Face) else normalize(frame))
-        except NoFaceError as error:
-            failure = error
-    if not faces:
-        raise failure
-    return average_faces(faces)
 
 
 def average_faces(faces: Sequence[Face]) -> Face:

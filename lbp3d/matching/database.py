@@ -7,6 +7,7 @@ through SQLite while it is a database: on POSIX, closing any other handle would 
 import errno
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -23,6 +24,8 @@ from lbp3d.matching.tables import Tables
 
 MAX_WAIT_SECONDS = 600  # for another program's transaction
 
+# In seconds. Two changes within this span may leave a file with one time.
+_COARSEST_FILE_TIME = 2
 _SYSTEM_ERRORS = {
     sqlite3.SQLITE_FULL: errno.ENOSPC,
     sqlite3.SQLITE_IOERR: errno.EIO,
@@ -54,6 +57,19 @@ class Database:
 
     def exists(self) -> bool:
         return _has_contents(self.path)
+
+    def stamp(self) -> tuple[int, ...] | None:
+        """While this stays equal, the file has not changed. None if that cannot be told without opening it.
+
+        It lasts for a second at most, since a network disk may be slow to show a change.
+        """
+        try:
+            status = self.path.stat()
+        except OSError:
+            return None
+        if time.time() - status.st_mtime < _COARSEST_FILE_TIME:
+            return None
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, int(time.monotonic())
 
     @contextmanager
     def reading(self, *, must_exist: bool = False) -> Iterator[Tables]:

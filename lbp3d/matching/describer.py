@@ -25,6 +25,7 @@ from lbp3d.readers.options import Reading
 from lbp3d.readers.recordings import is_recording, open_source
 from lbp3d.scan import Scan
 from lbp3d.scoring.features import Features
+from lbp3d.streams import check_stream
 
 # A list, a tuple or a recording is a clip: frames of one person, which are fused into one face.
 Shot = Source | Sequence[Source]
@@ -89,7 +90,9 @@ class Describer:
 
     def loaded(self) -> "Describer":
         """Load the models now, so that a fault in one is not blamed on every scan."""
-        _ = self.model, self.embedder
+        for stream in self.model.networks:
+            check_stream(stream, self.model.source)
+        _ = self.embedder
         return self
 
     @cached_property

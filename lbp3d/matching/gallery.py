@@ -22,7 +22,7 @@ from lbp3d.matching.enrolment import Enroller, Enrolment, Outcome, Pending, repl
 from lbp3d.matching.identification import identify_faces
 from lbp3d.matching.names import clean_fields, clean_name
 from lbp3d.matching.saved_features import refresh_features, saved_fingerprints, stale_groups
-from lbp3d.matching.snapshot import Snapshot, Snapshots
+from lbp3d.matching.snapshot import Snapshots
 from lbp3d.matching.tables import EnrolledScan, Tables
 from lbp3d.model.model import Model
 from lbp3d.readers.cameras import CameraLike
@@ -205,7 +205,7 @@ class Gallery:
         return self._identify(scan, True, top, false_match_rate)
 
     def _identify(self, scan: Shot, all_faces: bool, top: int, rate: float) -> list[Identification]:
-        now = self._snapshot()
+        now = self._snapshots.now(self.describer)
         return identify_faces(
             self.describer,
             now.matcher,
@@ -218,11 +218,7 @@ class Gallery:
 
     def matcher(self) -> Matcher:
         """The matcher for the people who are enrolled now: the same object until the gallery changes."""
-        return self._snapshot().matcher
-
-    def _snapshot(self) -> Snapshot:
-        with self._database.reading(must_exist=True) as tables:
-            return self._snapshots.current(tables, self.describer)
+        return self._snapshots.now(self.describer).matcher
 
     # Editing
 
@@ -275,7 +271,7 @@ class Gallery:
         with self._database.reading(must_exist=True) as tables:
             if tables.column("PRAGMA integrity_check(1)") != ["ok"]:
                 raise damaged(self.path, "gallery", "it fails SQLite's integrity check")
-        return audit(self._snapshot(), jobs) if len(self) else []
+        return audit(self._snapshots.now(self.describer), jobs) if len(self) else []
 
     def export(self, path: PathLike, *names: str) -> list[Enrolment]:
         """Copy these people, or everyone, to a new gallery."""

@@ -84,7 +84,7 @@ def _embeddings(
         _SCANS_BESIDE_A_SNAPSHOT,
     )
     if len(newer) == _SCANS_BESIDE_A_SNAPSHOT:
-        snapshot, newer = snapshots.current(tables, describer), []
+        snapshot, newer = snapshots.as_of(tables, describer), []
     ids = np.concatenate([snapshot.scan_ids if snapshot else [], newer]).astype(int)
     parts = [snapshot.matcher.enrolled.features] if snapshot else []
     if newer:

@@ -38,10 +38,21 @@ class Snapshots:
         self.latest: Snapshot | None = None
         self._database = database
         self._loading = Lock()
+        self._stamped: tuple[object, Snapshot] | None = None
         # Where the file's features are stale: each scan's, by group, fingerprint and the scan's digests.
         self._described: dict[tuple, Features] = {}
 
-    def current(self, tables: Tables, describer: Describer) -> Snapshot:
+    def now(self, describer: Describer) -> Snapshot:
+        """A tracker asks for every frame, so the file is not opened while it plainly has not changed."""
+        stamp, known = self._database.stamp(), self._stamped
+        if known and stamp and known[0] == stamp and known[1].fingerprints == describer.fingerprints:
+            return known[1]
+        with self._database.reading(must_exist=True) as tables:
+            snapshot = self.as_of(tables, describer)
+        self._stamped = stamp, snapshot
+        return snapshot
+
+    def as_of(self, tables: Tables, describer: Describer) -> Snapshot:
         state = tables.revision(), describer.fingerprints
         with self._loading:
             if self.latest is None or (self.latest.revision, self.latest.fingerprints) != state:

@@ -145,7 +145,7 @@ def test_removal_takes_every_byte_out(gallery, model, faces):
     gallery.set_fields("ben", {"staff": "S-1234"})
     gallery.rename("ben", "Benedikta")
     features = colored.matcher().enrolled.features
-    wide = [rows[1].tobytes()[:64] for rows in features.values() if rows.shape[1] > 16]
+    wide = [rows[1].tobytes().lstrip(b"\0")[:64] for rows in features.values() if rows.shape[1] > 16]
     traces = [
         *traces_of("Benedikta", faces["ben"]),
         b"S-1234",

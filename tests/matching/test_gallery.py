@@ -1,3 +1,4 @@
+import os
 import shutil
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -141,6 +142,8 @@ def test_the_matcher_is_made_again_only_after_a_change(gallery, faces):
     matcher = gallery.matcher()
     gallery.enroll("ada", faces["ada"])
     assert gallery.matcher() is matcher
+    os.utime(gallery.path, (0, 0))
+    assert gallery.matcher() is gallery.matcher() is matcher
     Gallery(gallery.path).rename("ada", "Ada")
     assert "Ada" in gallery.matcher().enrolled.names
 

@@ -56,10 +56,20 @@ def test_a_turned_face_may_join_a_frontal_one_but_not_stand_alone(gallery, faces
     assert len(gallery.enroll("eva", [turned(faces["eva"]), faces["eva"]])) == 2
 
 
-def test_a_head_of_impossible_size_is_refused_as_any_scan(gallery, faces):
-    for name in ("ada", "eva"):
+def test_a_size_that_no_head_has_is_refused_as_any_scan(gallery, faces, fronts):
+    scan, pose = lbp3d.read_scan(fronts["ada"]), faces["ada"].pose.copy()
+    pose[:3, 3] *= 1.45
+    giant = lbp3d.normalize(replace(scan, depth=scan.depth * 1.45), pose=pose)
+    for name in ("ada", "giant"):
         with pytest.raises(RefusedScanError, match="no head has"):
-            gallery.enroll(name, replace(faces[name], radius=faces[name].radius * 1.4))
+            gallery.enroll(name, giant)
+
+
+def test_a_covered_face_cannot_stand_alone(gallery, faces):
+    measured = faces["eva"].measured.copy()
+    measured[len(measured) // 3 :] = False
+    with pytest.raises(RefusedScanError, match="covered"):
+        gallery.enroll("eva", replace(faces["eva"], measured=measured))
 
 
 def test_one_of_two_faces_is_never_picked_silently(gallery, fronts):
