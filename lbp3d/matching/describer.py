@@ -112,16 +112,14 @@ class Describer:
 
     def read(self, shot: Shot) -> list[Scan | Face]:
         """The frames of a shot. A recording stands for all of its frames."""
-        given = frames_of(shot)
-        frames = chain.from_iterable(map(self._frames_in, given))
-        if (
-            len(given) > MAX_CLIP_FRAMES
-            or len(kept := list(islice(frames, MAX_CLIP_FRAMES + 1))) > MAX_CLIP_FRAMES
-        ):
+        frames: list[Any] = frames_of(shot)
+        if len(frames) <= MAX_CLIP_FRAMES:
+            frames = list(islice(chain.from_iterable(map(self._frames_in, frames)), MAX_CLIP_FRAMES + 1))
+        if len(frames) > MAX_CLIP_FRAMES:
             raise InputError(
                 f"{shot_name(shot)}: a clip of over {MAX_CLIP_FRAMES:,} frames; keep a few seconds"
             )
-        return kept
+        return frames
 
     def _frames_in(self, source: Source) -> Iterator[Scan | Face]:
         if isinstance(source, str | os.PathLike) and is_recording(source):
