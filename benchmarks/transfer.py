@@ -30,7 +30,7 @@ def main() -> None:
         folder = Path(name)
         for stream, color in [("color", True), ("depth", False)]:
             half = [entry for entry in entries if (entry.person in in_color) == color]
-            extract(half, folder / f"{stream}.h5", RECIPES["deep"], Reading(color=color), rotate=True)
+            extract(half, folder / f"{stream}.h5", RECIPES["deep"], Reading(color=color))
         options = TrainingOptions(
             "deep", ("depth",), arguments.epochs, steps=10, augment="light", validation=0
         )

@@ -123,19 +123,10 @@ def _own_mean(depth: np.ndarray) -> np.ndarray:
 
 
 def _scaled_depth(images: FaceImage, reference: np.ndarray, unit: float) -> np.ndarray:
-    inputs = np.empty((*images.depth.shape, 2), np.float32)
-    _scale((images.depth - reference).ravel(), images.measured.ravel(), np.float32(1 / unit), inputs.ravel())
-    return inputs
-
-
-@kernel
-def _scale(residuals: np.ndarray, measured: np.ndarray, factor: np.float32, inputs: np.ndarray) -> None:
-    limit, zero = np.float32(_DEPTH_CLIP), np.float32(0)
-    for pixel in range(len(residuals)):
-        value = residuals[pixel] * factor
-        present = abs(value) < np.inf
-        inputs[2 * pixel] = min(max(value, -limit), limit) if present else zero
-        inputs[2 * pixel + 1] = present & measured[pixel]
+    scaled = (images.depth - reference) * np.float32(1 / unit)
+    present = np.isfinite(scaled)
+    clipped = np.where(present, scaled.clip(-_DEPTH_CLIP, _DEPTH_CLIP), 0)
+    return np.stack([clipped, present & images.measured], axis=-1, dtype=np.float32)
 
 
 def _levels(method: str, images: FaceImage, recipe: Recipe) -> np.ndarray:
@@ -143,12 +134,14 @@ def _levels(method: str, images: FaceImage, recipe: Recipe) -> np.ndarray:
     depth, measured, points = images.depth, images.measured.ravel(), neighbourhood_of(method, recipe).points
     codes, sigmoid = descriptor_codes(method, depth, recipe), method == "sigmoid"
     inputs = np.empty((*depth.shape, points + 1), np.float32)
-    # A pixel's last word may reach into the next pixel, so the first words are written last.
     levels = np.empty(inputs.size + 8, np.uint8)
+    # A kernel that stored straight into `levels`, where words and masks interleave, would not vectorise.
+    words, masks = np.empty(depth.size, np.uint64), np.empty(depth.size, np.uint8)
+    # A pixel's last word may reach into the next pixel, so the first words are written last.
     for first in reversed(range(0, points, 8)):
-        words = np.ndarray(depth.size, np.uint64, levels, first, (points + 1,))
-        shift, masks = 32 - points + first, levels[points :: points + 1]
-        _decode(codes.reshape(-1), depth.reshape(-1), measured, shift, sigmoid, words, masks)
+        _decode(codes.ravel(), depth.ravel(), measured, 32 - points + first, sigmoid, words, masks)
+        np.ndarray(depth.size, np.uint64, levels, first, (points + 1,))[:] = words
+    levels[points : inputs.size : points + 1] = masks
     _widen(levels, inputs.reshape(-1))
     return inputs
 
@@ -170,10 +163,8 @@ def _decode(
     words: np.ndarray,
     masks: np.ndarray,
 ) -> None:
-    """Bytes count half levels, from _ZERO_LEVEL."""
+    """Each byte of `words` and `masks` is a number of half levels, plus _ZERO_LEVEL."""
     flat = _EACH_BYTE * np.uint64(_ZERO_LEVEL)
-    # A loop that stored straight into `words` and `masks`, which interleave, would not vectorise.
-    decoded, seen = np.empty(len(depth), np.uint64), np.empty(len(depth), np.uint8)
     for pixel in range(len(depth)):
         sizes = np.uint64(0)
         for plane in range(1, 4):
@@ -183,10 +174,8 @@ def _decode(
         signed = flat + (sizes & positive) - (sizes & ~positive)
         word = flat + sizes - _EACH_BYTE * np.uint64(7) if sigmoid else signed
         present = abs(depth[pixel]) < np.inf
-        decoded[pixel] = word if present else flat
-        seen[pixel] = _ZERO_LEVEL + _HALF_LEVELS_IN_ONE * (present & measured[pixel])
-    for pixel in range(len(depth)):
-        words[pixel], masks[pixel] = decoded[pixel], seen[pixel]
+        words[pixel] = word if present else flat
+        masks[pixel] = _ZERO_LEVEL + _HALF_LEVELS_IN_ONE * (present & measured[pixel])
 
 
 @kernel

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from lbp3d._support.jit import fast_kernel
+from lbp3d._support.jit import fast_kernel, inlined_kernel
 
 GRID = 6  # Smooth fields are interpolated from this many control points a side.
 _ZERO, _HALF, _ONE, _NAN = map(np.float32, (0, 0.5, 1, np.nan))
 _LEAST_FACING = np.float32(0.2)  # The cosine below which a sensor gets nothing back from a surface.
 
 
-@fast_kernel
+@inlined_kernel
 def _interpolate(controls: np.ndarray, basis: np.ndarray, fields: np.ndarray) -> None:
     """From (3, grid, grid) control points to (3, S, S) fields: where to read each pixel, and depth to add."""
     size = basis.shape[1]

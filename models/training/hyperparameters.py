@@ -98,7 +98,8 @@ def choose(corpus: Corpus, views: np.ndarray, options: TrainingOptions, finetuni
 
     one_pass = len(hyper.objective.sampler(corpus, views, np.random.default_rng(0)).views)
     images = max(
-        one_pass, _LEAST_IMAGES_A_PERSON * people if hyper.objective is objectives.CosineMargin else 0
+        one_pass,
+        _LEAST_IMAGES_A_PERSON * people if issubclass(hyper.objective, objectives.CosineMargin) else 0,
     )
     batch_size = min(hyper.batch_size, images)
     batch_size += batch_size % 2  # Pairs stay whole.

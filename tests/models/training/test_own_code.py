@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from store_helpers import one_error, run
+from store_helpers import run
 from training_helpers import QUICK, unseen_scans
 
 from lbp3d import InputError, Model, streams
@@ -60,13 +60,14 @@ def test_a_descriptor_goes_from_a_short_file_to_a_row_of_compare(samples, tmp_pa
     # As in a new process: the model names its descriptor, and does not go looking for it.
     del ours["slopes"], sys.modules["my_slopes"]
     evaluate = ["evaluate", "-g", samples / "gallery", "--probes", samples / "probes"]
-    one_error(run(*evaluate, "-m", "model.h5"), "model.h5", "--descriptor MODULE:slopes")
+    refused = run(*evaluate, "-m", "model.h5")
+    assert (refused.exit_code, "--descriptor MODULE:slopes" in refused.stderr) == (1, True)
     assert "my_slopes" not in sys.modules
 
     run(*evaluate, "-m", "model.h5", "--descriptor", "my_slopes:slopes", "--streams", "slopes", "-o", "mine")
     run(*evaluate, "-o", "bundled")
     table = run("compare", "bundled", "mine")
-    assert table.exit_code == 0
+    assert table.exit_code == 0, table.output
     assert any("slopes" in row for row in table.stdout.splitlines()), table.stdout
 
 
