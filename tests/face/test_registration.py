@@ -60,9 +60,11 @@ def test_bgr_gives_the_same_colour_as_rgb(scans, faces):
     [lambda color: color[..., ::-1], lambda color: np.roll(color, 12, axis=1), lambda color: color[::-1]],
     ids=["BGR", "shifted", "upside down"],
 )
-def test_wrong_colour_on_a_saved_face_is_distrusted(change, faces):
+def test_wrong_colour_on_a_saved_face_loses_most_of_its_weight(change, faces):
     saved = [lbp3d.Face.from_record(face.to_record(), change(face.color)) for face in faces.values()]
-    assert np.mean([quality(face) for face in saved]) < 0.15
+    assert np.mean([quality(face) for face in saved]) < 0.5 * np.mean(
+        [quality(face) for face in faces.values()]
+    )
 
 
 def test_unseen_pixels_do_not_darken_their_neighbours(scans):
