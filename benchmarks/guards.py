@@ -56,7 +56,7 @@ def trials(folder: Path, scratch: Path) -> Iterator[tuple[str, list[bool]]]:
     gallery.enroll_many(pairs, force=True)
     yield "Honest further scans, to 30°", [is_refused(gallery, *probe) for probe in further]
     yield "Honest further scans, at any angle", [is_refused(gallery, *probe) for probe in probes]
-    yield "Duplicates under a new name", [is_refused(gallery, "new", face) for _, face in frontal]
+    yield "A member's scan under a new name", [is_refused(gallery, "new", face) for _, face in frontal]
     yield "A member's scan as another's", [is_refused(gallery, another(name), face) for name, face in frontal]
 
     def is_refused_as_a_stranger(name: str, face: lbp3d.Face) -> bool:
