@@ -6,7 +6,7 @@ from lbp3d._support.jit import fast_kernel, inlined_kernel
 from lbp3d.geometry.camera import Camera, Intrinsics
 
 MAX_CANDIDATES = 400
-# Where there are more, one is kept in each cell of this size. The network can point at a nose from that far.
+# The network can point at a nose from anywhere in a cell of this size, in mm.
 _COARSE_CELL = np.array([48, 48, 96], np.float32)
 # Past this pixel size, in mm, a face is under 25 pixels wide and tells nobody apart.
 COARSEST_PIXEL = 6.0
@@ -24,18 +24,27 @@ PATCH_SIZE = len(_OFFSETS) ** 2
 
 
 def find_candidates(depth: np.ndarray, camera: Camera) -> np.ndarray:
+    """(N, 3) places from which to look for a nose, nearest first."""
+    return thin_out(find_protrusions(depth, camera), MAX_CANDIDATES)
+
+
+def find_protrusions(depth: np.ndarray, camera: Camera) -> np.ndarray:
     """(N, 3) points that stand out from a ring about them, one to a small cell of space, nearest first.
 
     Order by distance, and not by height, keeps a noisy wall from crowding out the face before it.
     """
     slots = np.zeros((_SLOTS, 4), np.float32)
-    _find_protrusions(depth, camera.intrinsics, _clear_blocks(depth, camera), slots)
+    _fill_slots(depth, camera.intrinsics, _clear_blocks(depth, camera), slots)
     slots = slots[slots[:, 0] > 0]
-    places = slots[np.argsort(-slots[:, 0], kind="stable"), 1:]
-    if len(places) > MAX_CANDIDATES:
+    return slots[np.argsort(-slots[:, 0], kind="stable"), 1:]
+
+
+def thin_out(places: np.ndarray, most: int) -> np.ndarray:
+    """At most so many of the first places. If there are more, only one in each coarse cell counts."""
+    if len(places) > most:
         cells = (places // _COARSE_CELL).astype(int) @ (1, 1 << 16, 1 << 32)
         places = places[np.sort(np.unique(cells, return_index=True)[1])]
-    return places[:MAX_CANDIDATES]
+    return places[:most]
 
 
 def ray_frames(centres: np.ndarray) -> np.ndarray:
@@ -87,9 +96,7 @@ def _at(depth: np.ndarray, row: float, column: float) -> np.float32:
 
 
 @fast_kernel
-def _find_protrusions(
-    depth: np.ndarray, intrinsics: Intrinsics, blocks: np.ndarray, slots: np.ndarray
-) -> None:
+def _fill_slots(depth: np.ndarray, intrinsics: Intrinsics, blocks: np.ndarray, slots: np.ndarray) -> None:
     fx, fy, cx, cy = intrinsics
     height, width = depth.shape
     for block in range(len(blocks)):

@@ -10,7 +10,7 @@ from lbp3d.errors import InputError
 from lbp3d.face.drawing import View
 from lbp3d.face.fit import IDENTITY_MODES, follow_fit
 from lbp3d.face.locate import HEAD_RADIUS, Detection, Effort, denoise, detect, judge
-from lbp3d.face.patches import find_candidates
+from lbp3d.face.patches import find_protrusions, thin_out
 from lbp3d.face.search import SURE_EVIDENCE, search
 from lbp3d.face.views import rescaled, views
 from lbp3d.geometry.rotation import angle_between
@@ -56,10 +56,8 @@ class Follower:
         if self._unit and scan.guessed_unit:
             scan = rescaled(scan, self._unit / scan.guessed_unit)
         is_due = self._way_up is None and abs(self.time - self._searched_widely) >= _WIDE_SEARCH_SECONDS
-        heads = self._search_widely(scan, elapsed) if is_due or scan.points is not None else None
-        if heads is None:
-            heads = self._follow(scan, elapsed)
-        self._heads = sorted(heads, key=lambda head: head.distance)
+        find = self._search_widely if is_due or scan.points is not None else self._follow
+        self._heads = sorted(find(scan, elapsed), key=lambda head: head.distance)
         return self._heads
 
     def forget(self) -> None:
@@ -87,12 +85,12 @@ class Follower:
                 found.append(detection)
         may_search = self._background.may_search(clean, elapsed)
         if lost or may_search:
-            places = find_candidates(clean, view.camera)
+            places = find_protrusions(clean, view.camera)
             wanted = _is_near(places, lost, _REACH)
             if may_search:
                 wanted |= self._background.take_new(places, clean, view.camera)
             wanted &= ~_is_near(places, found, HEAD_RADIUS)
-            for detection in detect(clean, view.camera, places[wanted][:_MOST_PLACES], _EFFORT):
+            for detection in detect(clean, view.camera, thin_out(places[wanted], _MOST_PLACES), _EFFORT):
                 if detection.evidence > 0 and not _is_near(detection.fit.pose[:3, 3], found, HEAD_RADIUS):
                     found.append(detection)
         if len(found) < len(self._heads):  # The background may hold the face, and would hide its return.
