@@ -54,7 +54,7 @@ def compare_with_people(
 
 def not_them_threshold(scoring: Scoring, scan: Features) -> float:
     """The score below which two scans plainly show two people. An uncalibrated model cannot tell."""
-    if scoring.ratio is not None:
+    if scoring.has_ratio_for(scan):
         return -math.log(_NOT_THEM_ODDS)
     if not any(stream.strangers for stream in scoring.streams.values()):
         return -math.inf

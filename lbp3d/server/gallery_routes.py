@@ -70,17 +70,7 @@ def gallery_routes(gallery: Gallery, usual_rate: float) -> APIRouter:
         """Add scans of a person. If one is refused, the others are saved, and listed as `enrolled`."""
         pairs = [(name, scan) for scan in uploads.read(describer.reading)]
         outcomes = gallery.enroll_many(pairs, jobs=1, force=force)
-        enrolled = [
-            {
-                "scan": one.source,
-                "name": one.name,
-                "outcome": one.outcome,
-                "id": one.scan_id,
-                "color": one.color,
-            }
-            for one in outcomes
-            if not isinstance(one, InputError)
-        ]
+        enrolled = [one.to_dict() for one in outcomes if not isinstance(one, InputError)]
         for outcome in outcomes:
             if isinstance(outcome, InputError):
                 return error_response(status_of(outcome, gallery), outcome, enrolled=enrolled)
