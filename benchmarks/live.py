@@ -12,7 +12,7 @@ import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import count, cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,7 @@ from lbp3d.synthetic.walks import Walker, Waypoint, lingering, record
 
 SEED = 2025  # Used for neither training nor tuning.
 IN_RANGE = 1200  # mm
-MEMBERS, SITES = 15, ("tof", "structured-light", "active-stereo", "tof")
+MEMBERS, SITES = 12, ("tof", "structured-light", "active-stereo")
 
 
 @contextmanager
@@ -78,20 +78,21 @@ def real(data, _):
 
 
 def figures(model, seed):
-    """Walkers with the faces of clean, frontal scans, which have their own hair and expression."""
-    clean = Simulator(model, Settings(("laser",), yaw=5, pitch=5, occlusion=0, enrolment=False), seed)
-    for person in range(10**6):
-        face = attempt(lbp3d.normalize, clean.scan(person, 1).scan)
-        yield None if isinstance(face, lbp3d.InputError) else figure_of(face, np.random.default_rng(person))
+    """Walkers with the faces of clean, frontal scans of simulated people."""
+    clean = Simulator(model, Settings(("laser",), glasses=0), seed)
+    for person in count():
+        yield figure_of(lbp3d.normalize(clean.scan(person, 0).scan), np.random.default_rng(person))
 
 
 def site_row(model, site, stranger_count):
-    """One sensor enrols the members, and then watches them, strangers, and pairs who cross."""
+    """One sensor enrols the members from a frame each, and then watches them, strangers, and pairs who cross."""
     seed, rng = SEED + site, np.random.default_rng(SEED + site)
-    sensor = Settings((SITES[site],), device=seed, distance=(800, 800))
-    enrolling, people = Simulator(model, sensor, seed), figures(model, seed)
-    fronts = {str(person): enrolling.scan(person, 0).scan for person in range(MEMBERS)}
-    members = {name: figure for name, figure in zip(fronts, people, strict=False) if figure}
+    sensor, people = Settings((SITES[site],), device=seed, distance=(800, 800)), figures(model, seed)
+    members = {str(number): next(people) for number in range(MEMBERS)}
+    fronts = {
+        name: next(record([Walker(figure, [Waypoint(0, 0, 700)])], [0], replace(sensor, frame=(160, 180))))
+        for name, figure in members.items()
+    }
     delays, strangers, jumps = [], [], []
     with gallery_of(fronts) as gallery:
 
@@ -105,10 +106,10 @@ def site_row(model, site, stranger_count):
             in_range = np.interp(-IN_RANGE, [-point.distance for point in walker.path[:2]], [0, 1.8])
             steps = watched([walker], np.arange(0, 5, 1 / 30), (160, 180))
             delays.append(next((at for at, seen in steps if name in names_in(seen)), np.inf) - in_range)
-        for figure in islice(filter(None, people), stranger_count):
-            steps = watched([Walker(figure, lingering(62, rng))], np.arange(0, 62, 1 / 5), (160, 180))
+        for figure in islice(people, stranger_count):
+            steps = watched([Walker(figure, lingering(62, rng))], np.arange(0, 62, 1 / 4), (160, 180))
             strangers.append(any(names_in(seen) for _, seen in steps))
-        for (name, member), other in zip(members.items(), filter(None, people), strict=False):
+        for (name, member), other in zip(members.items(), people, strict=False):
             behind = Walker(member, [Waypoint(0, -200, 950), Waypoint(1, 200, 950)])
             before = Walker(other, [Waypoint(0, 170, 750), Waypoint(1, -170, 750)])
             steps = watched([behind, before], np.arange(0, 1, 1 / 30), (320, 170))
@@ -120,7 +121,7 @@ def site_row(model, site, stranger_count):
 
 def walks(data, arguments):
     model = FaceModel.load(data / "face-model" / "ict-light.npz")
-    header = ["Sensor", "Named in 0.5 s", "In 3.5 s", "Strangers named in a minute", "Name jumped"]
+    header = ["Sensor", "Named in 0.5 s", "Named at all", "Strangers named in a minute", "Name jumped"]
     print_table(header, (site_row(model, site, arguments.strangers) for site in range(len(SITES))))
 
 
@@ -192,7 +193,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--strangers", type=int, default=15, help="at each of the four simulated sites")
+    parser.add_argument("--strangers", type=int, default=15, help="at each of the three simulated sites")
     parser.add_argument("--frames", type=int, default=100_000, help="over which memory is measured")
     arguments = parser.parse_args()
     parts[arguments.part](arguments.data, arguments)

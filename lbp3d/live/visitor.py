@@ -8,7 +8,7 @@ from lbp3d.face.surface import Box, FaceSummary
 from lbp3d.live.heads import Head
 from lbp3d.live.views import Likeness, Views, is_apart
 from lbp3d.scoring.answer import Identification
-from lbp3d.scoring.conditions import NO_MATCH, flaw_of
+from lbp3d.scoring.conditions import NO_MATCH, TOO_FAR, flaw_of
 from lbp3d.scoring.features import Features
 from lbp3d.scoring.matcher import Matcher
 from lbp3d.scoring.parameters import Scoring
@@ -17,7 +17,9 @@ UNCONFIRMED = "unconfirmed"
 
 # A visit's first few tests each take this share of its false-match rate, and later ones ever less. The shares
 # add up to more than 1 because the tests look at mostly the same views, and so mostly fail together.
-_SHARE, _FIRST_TESTS = 1 / 3, 5
+_SHARE, _FIRST_TESTS = 1 / 2, 8
+# Tests from too far take this much less and are not counted, so that walking up leaves the rate for later.
+_FAR_SHARE = 1 / 4
 # Someone who takes a named visitor's place gets a few checks, each with this share of the rate.
 _CHECK_SHARE = 1 / 4
 _LEAST_RATE = 1e-12  # That a matcher takes.
@@ -128,7 +130,7 @@ class Visitor:
         if not self._doubts and self._views.would_keep(head):
             self._views.keep(head, features)
             if self.name is None and matcher is not None:
-                self._tests += 1
+                self._tests += flaw_of(features) != TOO_FAR
                 self._test(matcher)
 
     def reconsider(self, matcher: Matcher | None) -> None:
@@ -141,6 +143,8 @@ class Visitor:
 
     def _test(self, matcher: Matcher) -> None:
         share = _SHARE * (_FIRST_TESTS / max(self._tests, _FIRST_TESTS)) ** 2
+        if flaw_of(self._latest) == TOO_FAR:
+            share *= _FAR_SHARE
         identify = partial(matcher.identify, top=1, false_match_rate=max(self._rate * share, _LEAST_RATE))
         self._answer = identify(self._views.features)
         if not self._may_be_mixed:

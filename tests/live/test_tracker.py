@@ -115,7 +115,7 @@ def test_a_long_stay_keeps_few_views_and_no_frames(gallery, figures, monkeypatch
     for time, frame in zip(times, record([walker], times, CAMERA), strict=True):
         assert all(visit.identity is None for visit in tracker.update(frame, time))
     assert 5 < len(tests) < 30
-    assert tests[-1]["false_match_rate"] < tests[0]["false_match_rate"]
+    assert tests[-1]["false_match_rate"] < max(test["false_match_rate"] for test in tests) < 0.01
     assert sum(isinstance(thing, Scan) for thing in gc.get_objects()) <= scans_before + 2
 
 
