@@ -11,7 +11,7 @@ from lbp3d._support.parallel import ordered_map
 from lbp3d.model.features import describe
 from lbp3d.model.model import Model
 from lbp3d.models.bundle.ratio import fit_ratio, with_threshold
-from lbp3d.models.bundle.trials import Search, Sites, searches, widened
+from lbp3d.models.bundle.trials import ODD_SIZE, Search, Sites, searches, widened
 from lbp3d.scoring.conditions import Conditions
 from lbp3d.scoring.features import CONDITIONS, Features, concatenate
 from lbp3d.synthetic import FaceModel
@@ -21,8 +21,8 @@ from lbp3d.synthetic.sites import Site
 SITE_SIZES = [(16, 4)] * 168 + [(64, 3)] * 12 + [(200, 2)] * 3
 _FIRST_SEED = 10_000
 _ROUNDS = 12
-# Such sites are rare, but the rate must hold at them too.
-_ODD_SIZE, _ODD_SITE_WEIGHT = 0.09, 4
+# Sites with heads of an odd size are rare, but the rate must hold at them too.
+_ODD_SITE_WEIGHT = 4
 _ONE_SITE_IN = 3  # So many sites for each that is kept from the fit, to set the threshold.
 
 
@@ -56,8 +56,8 @@ def round_of_searches(sites: Sites, seed: int) -> list[Search]:
     sites, fewest = widened(sites, rng), min(map(len, sites.rows))
     sizes = Conditions(*sites.features[CONDITIONS].T).size
     galleries = [
-        len(rows) // fewest * (_ODD_SITE_WEIGHT if abs(sizes[rows].mean()) > _ODD_SIZE else 1)
+        len(rows) // fewest * (_ODD_SITE_WEIGHT if abs(sizes[rows].mean()) > ODD_SIZE else 1)
         for rows in sites.rows
     ]
-    drawn = np.repeat(np.arange(len(galleries)), galleries).tolist()
+    drawn = [site for site, count in enumerate(galleries) for _ in range(count)]
     return [search for site in drawn for search in searches(sites, site, rng)]

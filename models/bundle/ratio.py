@@ -14,6 +14,10 @@ _HIDDEN, _STEPS = 12, 150
 _WEIGHT_DECAY = 1e-3
 # A stranger's search counts this many times a member's, which puts the fit's attention near the threshold.
 _STRANGER_WEIGHT = 4.0
+# The simulator is least sure to be right about odd faces, so their strangers count this many times more.
+_ODD_STRANGER_WEIGHT = 3.0
+# A real site is not the average simulated one, so the threshold aims at three quarters of the rate asked.
+_MARGIN = float(np.log(4 / 3))
 
 
 def fit_ratio(searches: Sequence[Search]) -> LikelihoodRatio:
@@ -21,7 +25,7 @@ def fit_ratio(searches: Sequence[Search]) -> LikelihoodRatio:
     context = np.concatenate([search.context for search in searches])
     same = np.concatenate([search.same for search in searches])
     counts = [len(search.same) for search in searches]
-    weights = np.repeat([1 if search.is_member else _STRANGER_WEIGHT for search in searches], counts)
+    weights = np.repeat(list(map(_weight_of, searches)), counts)
     weights = (weights / len(searches)).astype(np.float32)
     # For each true pair, so many false ones were drawn. The ratio is the log odds without that prior.
     false_pairs = np.repeat([(1 + _STRANGER_WEIGHT) * search.people - 1 for search in searches], counts)
@@ -62,6 +66,10 @@ def fit_ratio(searches: Sequence[Search]) -> LikelihoodRatio:
     return with_parameters(fitted.x)
 
 
+def _weight_of(search: Search) -> float:
+    return 1 if search.is_member else _STRANGER_WEIGHT * (_ODD_STRANGER_WEIGHT if search.is_odd else 1)
+
+
 def _unfitted(context: np.ndarray, similarities: int) -> LikelihoodRatio:
     """With the threshold that Markov's inequality gives any true likelihood ratio."""
     rng = np.random.default_rng(0)
@@ -77,7 +85,11 @@ def _unfitted(context: np.ndarray, similarities: int) -> LikelihoodRatio:
 
 
 def with_threshold(ratio: LikelihoodRatio, searches: Sequence[Search]) -> LikelihoodRatio:
-    """Lower the threshold as far as the strangers of these searches allow."""
-    strangers = [search for search in searches if not search.is_member]
-    best = np.array([ratio(search.similarities, search.context).max() for search in strangers])
-    return ratio.shifted(ratio.excess_of(best, np.array([search.people for search in strangers])))
+    """Set the threshold so that the rate holds among ordinary strangers, and among odd ones."""
+
+    def excess_among(strangers: Sequence[Search]) -> float:
+        best = np.array([ratio(search.similarities, search.context).max() for search in strangers])
+        return ratio.excess_of(best, np.array([search.people for search in strangers]))
+
+    groups = ([one for one in searches if not one.is_member and one.is_odd == odd] for odd in (False, True))
+    return ratio.shifted(max(map(excess_among, filter(None, groups))) + _MARGIN)

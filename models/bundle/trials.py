@@ -16,8 +16,10 @@ _SHARE_MIXED, _SHARE_POOLED = 0.55, 0.2
 _RIVALS = 3  # The candidates of a search that are kept beside the true one. The rest score too low to matter.
 # Networks are better on the kind of data that they were trained on than on any real scans. So the variation
 # between a person's embeddings is widened, by up to this share of itself for a frontal scan, and by
-# twice that for a profile.
-_MOST_WIDENING = 1.1
+# twice that for a profile. At this share the networks rank simulated people as well as geometry does.
+_MOST_WIDENING = 1.4
+# Faces are of an odd size when they are this share larger or smaller than the mean face.
+ODD_SIZE = 0.09
 
 
 class Sites(NamedTuple):
@@ -28,13 +30,17 @@ class Sites(NamedTuple):
 
 
 class Search(NamedTuple):
-    """The evidence for the likeliest candidates of one probe. `same` marks the true person, if enrolled."""
+    """The evidence for the likeliest candidates of one probe. `same` marks the true person, if enrolled.
+
+    `is_odd` says that the probe wears a mask or has an odd size.
+    """
 
     similarities: np.ndarray
     context: np.ndarray
     same: np.ndarray
     people: int
     is_member: bool
+    is_odd: bool
     site: int
 
 
@@ -70,11 +76,19 @@ def searches(sites: Sites, site: int, rng: np.random.Generator) -> Iterator[Sear
         views = take(sites.features, rows[person, rng.choice(probe_scans, count, replace=False)])
         if unusual_rows(views).all():
             continue
+        seen = Conditions(*views[CONDITIONS].mean(axis=0))
+        is_odd = bool(seen.masked or abs(seen.size) > ODD_SIZE)
         candidates, evidence = search.evidence(views)
         same = (candidates == person) & (person < members)
         kept = np.argsort(-evidence.similarities[:, 1:].sum(axis=1) - 100 * same)[: _RIVALS + 1]
         yield Search(
-            evidence.similarities[kept], evidence.context[kept], same[kept], people, person < members, site
+            evidence.similarities[kept],
+            evidence.context[kept],
+            same[kept],
+            people,
+            person < members,
+            is_odd,
+            site,
         )
 
 
