@@ -11,7 +11,7 @@ from lbp3d.scoring.normalization import COLOR_TRUST, against_gallery, reliabilit
 from lbp3d.scoring.parameters import Scoring
 
 # Good colour is taken to put a member this many standard deviations above a stranger.
-_SEPARATION = 2.5
+_SEPARATION = 2.0
 # But light, make-up and beards change, so in this share of pairs it is taken to say nothing. That also bounds
 # what colour can take away from a score.
 _SHARE_CHANGED = 0.25
@@ -19,7 +19,7 @@ _SHARE_CHANGED = 0.25
 _CAUTION = 0.6
 # The standard deviations of colour that a stranger gains for each unit of the networks' centred similarity:
 # colour is aligned by depth, and shading follows shape.
-_FROM_SHAPE = 1.0
+_FROM_SHAPE = 1.2
 
 
 class ColorEvidence(NamedTuple):

@@ -48,6 +48,7 @@ class Matcher:
         ranked = np.argsort(-scores.fused[0], kind="stable")[:top]
         candidates = [Candidate(self.enrolled.names[people[at]], float(scores.fused[0, at])) for at in ranked]
         (passes,), (is_clear,) = self._tests(scores, threshold)
+        reason: str | None
         if unusual_rows(views).all():
             reason = UNUSUAL
         elif passes:

@@ -54,7 +54,7 @@ def round_of_searches(sites: Sites, seed: int) -> list[Search]:
     """A gallery for each small site, and more for the large ones and for those with heads of an odd size."""
     rng = np.random.default_rng(seed)
     sites, fewest = widened(sites, rng), min(map(len, sites.rows))
-    sizes = Conditions(*sites.features[CONDITIONS].T).size
+    sizes = sites.features[CONDITIONS][:, Conditions._fields.index("size")]
     galleries = [
         len(rows) // fewest * (_ODD_SITE_WEIGHT if abs(sizes[rows].mean()) > ODD_SIZE else 1)
         for rows in sites.rows
