@@ -17,6 +17,7 @@ from lbp3d.face.locate import denoise
 from lbp3d.face.repair import unwrap
 from lbp3d.geometry.rotation import angle_between
 from lbp3d.synthetic import FaceModel, Settings, Simulator
+from lbp3d.synthetic.rooms import empty_room
 
 SEED = 2024  # Used for neither training nor tuning.
 
@@ -45,6 +46,9 @@ def finding_rows(model, count):
     simulator = Simulator(model, replace(plain, clutter=3), SEED)
     false = ordered_map(lambda index: bool(lbp3d.find_faces(simulator.faceless(index))), range(count))
     yield "No face", count, f"{np.mean(list(false)):.1%} yield a face"
+    rooms = (empty_room(np.random.default_rng([SEED, index])) for index in range(count // 5))
+    false = ordered_map(lambda room: bool(lbp3d.find_faces(room)), rooms)
+    yield "Empty 640×480 rooms with blotchy noise", count // 5, f"{np.mean(list(false)):.1%} yield a face"
 
 
 def unwrapped(depth, simulated, face):

@@ -85,7 +85,7 @@ def figures(model, seed):
 
 
 def site_row(model, site, stranger_count):
-    """One sensor enrols the members from a frame each, and then watches them, strangers, and pairs who cross."""
+    """One sensor enrols the members from a frame each, and watches them, strangers, and pairs who cross."""
     seed, rng = SEED + site, np.random.default_rng(SEED + site)
     sensor, people = Settings((SITES[site],), device=seed, distance=(800, 800)), figures(model, seed)
     members = {str(number): next(people) for number in range(MEMBERS)}

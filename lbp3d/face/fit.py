@@ -169,7 +169,8 @@ def _measure(
         gaps[v] = np.inf
         if cosines[v] > _GRAZING and z < 0:
             inverse = -1 / z
-            seen = sample(depth, np.float32(cx + fx * x * inverse), np.float32(cy - fy * y * inverse))
+            column, row = np.float32(cx + fx * x * inverse), np.float32(cy - fy * y * inverse)
+            seen = sample(depth, column, row)  # type: ignore[arg-type]
             gaps[v] = facing * (1 - seen * inverse) + bias * cosines[v] * (1 - cosines[v])
 
 
