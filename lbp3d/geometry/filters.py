@@ -68,7 +68,7 @@ def _despeckle(depth: np.ndarray, tolerance: np.float32, clean: np.ndarray) -> N
 
 
 @inlined_kernel
-def sample(image: np.ndarray, column: float, row: float) -> float:
+def sample(image: np.ndarray, column: float | np.float32, row: float | np.float32) -> float:
     """The bilinear value at one place; NaN outside the image or beside a missing pixel."""
     if not (0 <= column < image.shape[1] - 1 and 0 <= row < image.shape[0] - 1):
         return np.nan
