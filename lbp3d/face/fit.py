@@ -170,7 +170,7 @@ def _measure(
         if cosines[v] > _GRAZING and z < 0:
             inverse = -1 / z
             column, row = np.float32(cx + fx * x * inverse), np.float32(cy - fy * y * inverse)
-            seen = sample(depth, column, row)  # type: ignore[arg-type]
+            seen = sample(depth, column, row)
             gaps[v] = facing * (1 - seen * inverse) + bias * cosines[v] * (1 - cosines[v])
 
 

@@ -93,3 +93,20 @@ def test_saved_calibrations_still_fit_the_geometry_stream():
     rows = features.describe_records(model, model.classes.faces)["geometry"]
     scores = model.scoring.similarity("geometry", rows, rows)[np.triu_indices(3, 1)]
     np.testing.assert_allclose(scores, [-0.1, -0.7, -0.5], atol=0.5)
+
+
+def test_a_gallery_of_format_2_keeps_its_people_scans_and_fields(tmp_path, faces):
+    gallery = Gallery(shutil.copyfile(FIXTURES / "gallery-2.db", tmp_path / "staff.db"), MODEL, color=True)
+    assert [(scan.id, scan.name, scan.file, scan.color) for scan in gallery.scans()] == [
+        (1, "ada", "front.png", True),
+        (2, "ben", "front.png", True),
+    ]
+    assert gallery.fields("ben") == {"staff": "1043"}
+    assert [gallery.identify(faces[name]).identity for name in ("ada", "ben", "eva")] == ["ada", "ben", None]
+
+
+def test_a_saved_likelihood_ratio_gets_the_evidence_that_it_was_fitted_on():
+    model = Model.load(FIXTURES / "model-2.h5")
+    scores = Matcher(model.scoring, model.classes).scores(model.classes.features).fused[0]
+    np.testing.assert_allclose(scores, [37.0, -3.3, -8.1], atol=0.5)
+    assert model.training == {"seed": 3}
