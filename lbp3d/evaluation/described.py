@@ -16,7 +16,7 @@ from lbp3d.face.loading import load_image
 from lbp3d.face.surface import Face, FaceImage
 from lbp3d.matching.describer import Describer
 from lbp3d.recipe import Recipe
-from lbp3d.scoring.features import COLOR, GEOMETRY, Features
+from lbp3d.scoring.features import COLOR, GEOMETRY, Features, depth_only
 
 OnScan = Callable[[InputError | None], object]
 
@@ -78,6 +78,8 @@ class Scans:
         """One row of each of `streams`."""
         seen = self.image(entry, self.describer.model.recipe) if self.are_images else self.face(entry)
         features = self.describer.describe([seen], self.describer.color)
+        if self.streams and COLOR not in self.streams:
+            features = depth_only(features)
         # A name with a dot is a note on a stream or on the face, which the scoring may need.
         return {
             name: rows

@@ -134,6 +134,10 @@ def _model_trial(
     enrolled, failures = (gallery, {}) if isinstance(gallery, Enrolled) else _enroll(gallery, scans)
     seen = scans.process(scans.features, probes, "probes")
     features = concatenate(seen.results)
+    # A gallery that was enrolled before has every stream, whichever were chosen.
+    enrolled = replace(
+        enrolled, features={name: rows for name, rows in enrolled.features.items() if name in features}
+    )
 
     matcher = Matcher(scans.describer.model.scoring, enrolled)
     found, columns = matcher.scores(features), columns_of(enrolled.names, people)

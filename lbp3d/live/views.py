@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lbp3d.live.heads import Head
+from lbp3d.matching.comparison import one_person_matcher
 from lbp3d.scoring.conditions import flaw_of
-from lbp3d.scoring.features import Enrolled, Features, concatenate
+from lbp3d.scoring.features import Features, concatenate
 from lbp3d.scoring.matcher import Matcher
 from lbp3d.scoring.parameters import Scoring
 
@@ -79,8 +80,7 @@ class Likeness(NamedTuple):
 
     @classmethod
     def of(cls, view: Features, earlier: Features, scoring: Scoring) -> "Likeness":
-        rows = len(next(iter(earlier.values())))
-        matcher = Matcher(scoring, Enrolled(["earlier"], np.zeros(rows, int), earlier))
+        matcher = one_person_matcher(scoring, earlier)
         return cls(float(matcher.scores(view).fused[0, 0]), matcher)
 
     def passes(self, false_match_rate: float) -> bool:

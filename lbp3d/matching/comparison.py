@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbp3d.scoring.features import COLOR, CONDITIONS, GEOMETRY, Enrolled, Features, networks_of
+from lbp3d.scoring.features import CONDITIONS, GEOMETRY, Enrolled, Features, networks_of
 from lbp3d.scoring.matcher import Matcher
 from lbp3d.scoring.parameters import Scoring
 
@@ -73,8 +73,3 @@ def most_alike(scans: Features, galleries: Sequence[Features], count: int) -> np
     for name in networks_of(scans):
         cosines += np.hstack([scans[name] @ part[name].T for part in galleries])
     return np.argpartition(cosines, -min(count, cosines.shape[1]), axis=1)[:, -count:]
-
-
-def depth_only(features: Features) -> Features:
-    """The checks ignore colour, which only some scans have, and which changes with the light."""
-    return {name: values for name, values in features.items() if name.partition(".")[0] != COLOR}

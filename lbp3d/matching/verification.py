@@ -2,12 +2,14 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from lbp3d._support.files import PathLike
 from lbp3d.matching.comparison import one_person_matcher
 from lbp3d.matching.describer import Describer, Shot
 from lbp3d.model.model import Model
 from lbp3d.readers.cameras import CameraLike
-from lbp3d.scoring.conditions import NO_MATCH, flaw_of
+from lbp3d.scoring.conditions import NO_MATCH, UNUSUAL, flaw_of
 from lbp3d.scoring.features import Scores
 from lbp3d.scoring.parameters import DEFAULT_FALSE_MATCH_RATE
 
@@ -48,5 +50,6 @@ def verify(
     streams = {name: (there.streams[name] + back.streams[name]) / 2 for name in there.streams}
     scores = Scores((there.fused + back.fused) / 2, streams, there.refused | back.refused)
     same = bool(matcher.decide(scores, false_match_rate)[0] == 0)
-    reason = None if same else min(filter(None, map(flaw_of, (one, other))), default=NO_MATCH)
+    flaw = UNUSUAL if np.any(scores.refused) else flaw_of(one) or flaw_of(other)
+    reason = None if same else flaw or NO_MATCH
     return Verification(same, float(scores.fused[0, 0]), matcher.threshold(false_match_rate), reason)

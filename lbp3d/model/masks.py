@@ -26,9 +26,8 @@ def wears_mask(shape: Shape) -> bool:
 def above_mask(face: Face) -> Face:
     """The face with the region that a mask covers left unseen."""
     bare = cylinder.to_points(face.radius)[..., 1] > _MASK_TOP
-    color = None if face.color is None else face.color * bare[..., None]
     radius = np.where(bare, face.radius, np.float32(np.nan))
-    return replace(face, radius=radius, measured=face.measured & bare, color=color)
+    return replace(face, radius=radius, measured=face.measured & bare)
 
 
 @cache

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from lbp3d.errors import InputError
-from lbp3d.scoring.conditions import color_weights
+from lbp3d.scoring.conditions import color_weights, unusual_rows
 from lbp3d.scoring.features import (
     COLOR,
     GEOMETRY,
     Enrolled,
     Features,
     color_kind_of,
+    depth_only,
     streams_of,
     take,
 )
@@ -44,9 +45,7 @@ class _Trial(NamedTuple):
     same: np.ndarray
 
 
-def fit_scoring(
-    features: Features, labels: np.ndarray, *, base: Scoring | None = None, joint_bayesian: bool = True
-) -> Scoring:
+def fit_scoring(features: Features, labels: np.ndarray, *, base: Scoring | None = None) -> Scoring:
     """Fit weights and thresholds on the (N, D) `features` of scans of the people `labels`.
 
     Each person's first scan plays the enrolled one. Given enough people, half or more are set aside to train
@@ -61,7 +60,7 @@ def fit_scoring(
             f"got {len(labels)} scans of {len(np.unique(labels))} people"
         )
     depth = {name: features[name] for name in streams_of(features) if name != COLOR}
-    with_joint = joint_bayesian and not base.streams and len(people) >= 2 * _JOINT_PEOPLE
+    with_joint = not base.streams and len(people) >= 2 * _JOINT_PEOPLE
     tried = min(len(people) // 2 if with_joint else len(people), _TRIAL_PEOPLE)
     trial, rest = _trial(depth, labels, people[:tried]), np.isin(labels, people[tried:])
     streams = dict(base.streams)
@@ -91,16 +90,18 @@ def _moved_threshold(
     scoring: Scoring, ratio: LikelihoodRatio, features: Features, labels: np.ndarray, people: np.ndarray
 ) -> LikelihoodRatio:
     """Each fold of the people plays the strangers to a gallery of the others."""
-    features = {name: rows for name, rows in features.items() if not name.startswith(COLOR)}
+    features, may_be_named = depth_only(features), ~unusual_rows(features)
     firsts = dict(zip(*np.unique(labels, return_index=True), strict=True))
     strangers, sizes = [], []
     for fold in np.array_split(people, MIN_PEOPLE):
         members = [firsts[person] for person in np.setdiff1d(people, fold)]
         gallery = Enrolled([""] * len(members), np.arange(len(members)), take(features, members))
         search = RatioSearch(scoring, gallery)
-        for row in np.flatnonzero(np.isin(labels, fold))[: _TRIAL_PROBES // MIN_PEOPLE]:
+        for row in np.flatnonzero(np.isin(labels, fold) & may_be_named)[: _TRIAL_PROBES // MIN_PEOPLE]:
             strangers.append(search.search(take(features, [row]), 1)[1].fused.max())
             sizes.append(len(members))
+    if not strangers:
+        return ratio
     shift = ratio.excess_of(np.array(strangers), np.array(sizes))
     # A few scans can show that strangers score high, but not that they never do.
     return ratio.shifted(shift if shift > 0 else shift * len(strangers) / (len(strangers) + _PRIOR_PROBES))

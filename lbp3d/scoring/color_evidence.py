@@ -43,6 +43,7 @@ def color_evidence(
         # Some faces are like everyone's, and would attract strangers.
         usual = scoring.similarity(COLOR, candidates[COLOR][others], candidates[COLOR])
         usual[np.arange(len(usual)), np.flatnonzero(others)] = np.nan
+        usual[:, weights == 0] = np.nan
         similarities -= _excess(usual)
     standardized = against_gallery(similarities[None], others[None], others.sum(), prior, COLOR_TRUST)[0]
     trust = np.minimum(color_weights(probe), weights) * reliability(others.sum(), prior)

@@ -62,6 +62,11 @@ def networks_of(features: Features) -> list[str]:
     return [name for name in streams_of(features) if name not in (GEOMETRY, COLOR)]
 
 
+def depth_only(features: Features) -> Features:
+    """Without colour and its notes."""
+    return {name: values for name, values in features.items() if name.partition(".")[0] != COLOR}
+
+
 def take(features: Features, rows: Any) -> Features:
     return {name: values[rows] for name, values in features.items()}
 

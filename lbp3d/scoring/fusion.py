@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lbp3d.errors import InputError
 from lbp3d.scoring.conditions import color_weights
 from lbp3d.scoring.features import COLOR, Features, Scores, color_kind_of, streams_of
 from lbp3d.scoring.normalization import COLOR_TRUST, against_gallery, reliability
@@ -33,6 +34,10 @@ def fuse(
     color = similarities.pop(COLOR, None)
     if not similarities and color is not None:  # Colour alone has nothing to give way to.
         similarities[COLOR], color = color, None
+    if not similarities:
+        raise InputError(
+            "the probes and the enrolled scans have no stream in common; enrol with the same options"
+        )
     scores = fuse_depth(scoring, similarities, labels, typical)
     if color is None:
         return scores

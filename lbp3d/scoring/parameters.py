@@ -88,7 +88,6 @@ class Scoring:
 
     def threshold(self, false_match_rate: float, comparisons: int = 1) -> float:
         """The standardised score that a stranger reaches at the given rate, in any of so many comparisons."""
-        check_false_match_rate(false_match_rate)
         return self.tail[0] - self.tail[1] * NormalDist().inv_cdf(false_match_rate / comparisons)
 
     def for_new_networks(self, streams: Iterable[str]) -> "Scoring":

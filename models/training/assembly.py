@@ -51,11 +51,12 @@ def _features_and_faces(
 ) -> tuple[Features, np.ndarray | None]:
     """What enrolment would keep of these frontal views' scans: their features, and their faces."""
     faces = corpus.faces(views)
-    if faces is None:
-        return _of_images(model, corpus, views, jobs), None
-    features = describe_records(model, faces, jobs)
-    if COLOR in model.networks:  # Saved faces have no colour, but the stored images do.
+    features = (
+        _of_images(model, corpus, views, jobs) if faces is None else describe_records(model, faces, jobs)
+    )
+    if COLOR in model.networks and faces is not None:  # Saved faces have no colour, but the stored images do.
         features |= _of_images(replace(model, networks={COLOR: model.networks[COLOR]}), corpus, views, jobs)
+    if COLOR in model.networks and not model.recipe.aligned:
         features[COLOR_KIND] = np.full((len(views), 1), color_kind(model, None), np.uint32)
     return features, faces
 

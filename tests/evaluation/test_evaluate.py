@@ -126,6 +126,17 @@ def test_color_is_one_more_stream(data):
     assert evaluated(data, "--color")["streams"].keys() - evaluated(data)["streams"].keys() == {"color"}
 
 
+@pytest.mark.parametrize("streams", ["3dlbp,sigmoid", "depth,geometry", "3dlbp,sigmoid,depth,geometry"])
+def test_streams_can_be_chosen_from_an_enrolled_gallery(samples, tmp_path, streams):
+    gallery = lbp3d.Gallery(tmp_path / "staff.db", color=True)
+    gallery.enroll("ada", samples / "gallery/ada")
+    gallery.enroll("ben", [samples / "gallery/ben/front.png", samples / "probes/ben/1.png"])
+    found = evaluated(
+        "--gallery", gallery.path, "--probes", samples / "probes", "--color", "--streams", streams
+    )
+    assert (set(found["streams"]), found["rank1"]) == (set(streams.split(",")), 1)
+
+
 def test_chosen_streams_are_all_that_is_fused(data):
     whole, part = evaluated(data), evaluated(data, "--streams", "geometry")
     assert list(part["streams"]) == ["geometry"] != list(whole["streams"])

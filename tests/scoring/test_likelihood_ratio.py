@@ -8,7 +8,7 @@ import pytest
 import lbp3d
 from lbp3d.model.features import describe
 from lbp3d.scoring.conditions import AMBIGUOUS, NO_MATCH, UNUSUAL, Conditions
-from lbp3d.scoring.features import COLOR, COLOR_QUALITY, CONDITIONS, Enrolled, concatenate, take
+from lbp3d.scoring.features import COLOR, COLOR_QUALITY, CONDITIONS, Enrolled, concatenate, depth_only, take
 from lbp3d.scoring.matcher import Matcher
 from lbp3d.scoring.parameters import Scoring
 from lbp3d.scoring.pooling import SCAN_COUNT, pooled
@@ -17,10 +17,6 @@ from lbp3d.scoring.pooling import SCAN_COUNT, pooled
 def matcher_of(scoring, features, labels=None):
     labels = np.arange(len(features[CONDITIONS])) if labels is None else np.array(labels)
     return Matcher(scoring, Enrolled([f"p{n}" for n in range(labels.max() + 1)], labels, features))
-
-
-def without_color(features):
-    return {name: rows for name, rows in features.items() if not name.startswith(COLOR)}
 
 
 @pytest.fixture(scope="module")
@@ -37,13 +33,13 @@ def views(model, samples):
 
 @pytest.mark.parametrize("people", [1, 8])
 def test_a_scan_matches_itself_at_one_in_a_million(model, enrolled, people):
-    features = without_color(take(enrolled, slice(people)))
+    features = depth_only(take(enrolled, slice(people)))
     matcher = matcher_of(model.scoring, features)
     assert matcher.decide(matcher.scores(features), 1e-6).tolist() == list(range(people))
 
 
 def test_different_views_add_up_and_copies_do_not(model, enrolled, views):
-    matcher = matcher_of(model.scoring, without_color(enrolled))
+    matcher = matcher_of(model.scoring, depth_only(enrolled))
     single = [matcher.identify(take(views, [row])).score for row in range(3)]
     assert matcher.identify(views).score > np.mean(single) + 2
     assert matcher.identify(take(views, [0] * 30)).score == pytest.approx(single[0], abs=0.05)
@@ -76,7 +72,7 @@ def test_a_face_outside_what_the_score_knows_is_never_named(model, enrolled):
 
 def test_colour_adds_when_good_is_ignored_when_bad_and_takes_little_when_wrong(model, enrolled, views):
     matcher, probe = matcher_of(model.scoring, enrolled), take(views, [0])
-    depth = matcher.identify(without_color(probe)).score
+    depth = matcher.identify(depth_only(probe)).score
     assert matcher.identify(probe).score > depth + 1
     assert matcher.identify(probe | {COLOR_QUALITY: np.zeros((1, 1))}).score == pytest.approx(depth, abs=1e-4)
     assert depth - 2 < matcher.identify(probe | {COLOR: enrolled[COLOR][[3]]}).score < depth

@@ -65,7 +65,7 @@ def test_a_looser_rate_names_more_strangers(scoring):
 @pytest.mark.parametrize("rate", [0, 1, -0.1, float("nan")])
 def test_a_rate_out_of_range_is_refused(scoring, rate):
     with pytest.raises(InputError, match="false-match rate"):
-        scoring.threshold(rate)
+        matcher_of(scoring, draw(3)[0], 3).threshold(rate)
 
 
 @pytest.mark.parametrize("people", [3, 8, 40])
