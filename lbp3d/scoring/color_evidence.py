@@ -17,6 +17,8 @@ _SEPARATION = 2.0
 _SHARE_CHANGED = 0.25
 # The threshold was set for depth, whose weak scans seldom reach it. With colour they can, so it pays this.
 _CAUTION = 0.6
+# People who are alike in shape tend to be alike in colour too, so only this share of a gain counts.
+_SHARE_OF_GAIN = 0.7
 # The standard deviations of colour that a stranger gains for each unit of the networks' centred similarity:
 # colour is aligned by depth, and shading follows shape.
 _FROM_SHAPE = 1.2
@@ -52,6 +54,7 @@ def color_evidence(
     # The ratio of two unit normal densities that lie `separation` apart.
     unchanged = separation * (surprise - separation / 2)
     log_ratio = np.logaddexp(np.log(_SHARE_CHANGED), np.log1p(-_SHARE_CHANGED) + unchanged)
+    log_ratio = np.minimum(log_ratio, _SHARE_OF_GAIN * log_ratio)
     return ColorEvidence(np.where(weights > 0, standardized, 0), log_ratio - _CAUTION * trust)
 
 
