@@ -5,8 +5,19 @@ from functools import cached_property
 import numpy as np
 
 from lbp3d.scoring.color_evidence import color_evidence
+from lbp3d.scoring.conditions import Conditions
 from lbp3d.scoring.evidence import Evidence, gather_evidence
-from lbp3d.scoring.features import COLOR, GEOMETRY, Enrolled, Features, Scores, concatenate, networks_of, take
+from lbp3d.scoring.features import (
+    COLOR,
+    CONDITIONS,
+    GEOMETRY,
+    Enrolled,
+    Features,
+    Scores,
+    concatenate,
+    networks_of,
+    take,
+)
 from lbp3d.scoring.parameters import Scoring
 from lbp3d.scoring.pooling import pooled
 from lbp3d.scoring.shortlist import Index
@@ -14,6 +25,9 @@ from lbp3d.scoring.shortlist import Index
 # So many of the people most like a probe are its cohort and, in a large gallery, its only candidates.
 _COHORT = 64
 _KEPT_IDENTITIES = 2048
+# The networks saw only adults, and squeeze heads of an odd size together more than the fit allows. A pair
+# that is small, or large, by the shares in this range loses up to so much of its score.
+_ODD_SIZES, _MOST_CAUTION = (0.09, 0.12), 1.5
 
 
 class RatioSearch:
@@ -58,7 +72,9 @@ class RatioSearch:
     def _score(self, probe: Features, candidates: Features, nearest: np.ndarray) -> Scores:
         assert self._scoring.ratio is not None
         evidence = gather_evidence(probe, candidates, nearest, self._people)
-        fused = self._scoring.ratio(evidence.similarities, evidence.context)
+        fused = self._scoring.ratio(evidence.similarities, evidence.context) - _size_caution(
+            probe, candidates
+        )
         streams = {name: candidates[name] @ probe[name][0] for name in networks_of(probe)}
         streams[GEOMETRY] = evidence.geometry
         if color := color_evidence(self._scoring, probe, candidates, evidence):
@@ -97,3 +113,8 @@ class RatioSearch:
                 identities[person] = pooled(take(scans, slice(start, start + len(own))))
                 start += len(own)
         return concatenate([identities[person] for person in people.tolist()])
+
+
+def _size_caution(probe: Features, candidates: Features) -> np.ndarray:
+    first, second = (Conditions(*side[CONDITIONS].T).size for side in (probe, candidates))
+    return np.interp(np.abs(first + second) / 2, _ODD_SIZES, (0, _MOST_CAUTION))

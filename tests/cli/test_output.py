@@ -18,6 +18,6 @@ def test_tables_align_and_names_cannot_steer_the_terminal(capsys):
 
 
 def test_a_log_gets_lines_of_progress(capsys, monkeypatch):
-    monkeypatch.setattr(output, "_SECONDS_A_LINE", -1)
+    monkeypatch.setattr(output, "_SECONDS_PER_LINE", -1)
     assert list(output.progress(["a", "b"], label="Reading")) == ["a", "b"]
     assert capsys.readouterr() == ("", "Reading: 1 of 2 scans\nReading: 2 of 2 scans\n")

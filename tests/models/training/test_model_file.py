@@ -70,7 +70,7 @@ def test_a_changed_number_is_noticed(copy, name):
 
 def test_cut_foreign_and_newer_files_are_named(copy, small_store):
     with h5py.File(copy, "r+") as file:
-        file.attrs["version"] = 2
+        file.attrs["version"] = 3
     with pytest.raises(InputError, match="newer"):
         Model.load(copy)
     copy.write_bytes(FORMAT_1.read_bytes()[:5000])
