@@ -12,7 +12,7 @@ from PIL import Image
 from timing import best_time, print_table
 
 import lbp3d
-from lbp3d.color import features_of, quality
+from lbp3d.color import describe, quality
 from lbp3d.datasets import open_dataset
 from lbp3d.evaluation.described import Scans
 from lbp3d.evaluation.metrics import ranks
@@ -101,7 +101,7 @@ def main() -> None:
         "Check good colour": lambda: color_on_face(scan.color, *placing),
         "Mend zoomed colour": lambda: color_on_face(picture, *placing),
         "quality": lambda: quality(face),
-        "features_of": lambda: features_of(face),
+        "describe": lambda: describe(face),
     }
     print_table(list(steps), [[f"{best_time(step) * 1000:.1f} ms" for step in steps.values()]])
 

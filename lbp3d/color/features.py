@@ -19,7 +19,7 @@ _GRAIN_TO_CONTRAST = (1.9, 1.1)
 _AGREEMENT_WITH_SHAPE = (0.35, 0.47)
 
 
-def features_of(face: Face, embedder: OnnxEmbedder | None = None) -> np.ndarray:
+def describe(face: Face, embedder: OnnxEmbedder | None = None) -> np.ndarray:
     """A float32 unit vector, to be compared by its dot product; zeros for a face with no colour."""
     return describe_picture(_picture(face, recipe_for(embedder)), embedder)
 
@@ -30,7 +30,7 @@ def recipe_for(embedder: OnnxEmbedder | None = None) -> Recipe:
 
 
 def describe_picture(color: np.ndarray, embedder: OnnxEmbedder | None = None) -> np.ndarray:
-    """`features_of`, for the (S, S, 3) uint8 colour of a FaceImage. Black pixels were not seen."""
+    """`describe`, for the (S, S, 3) uint8 colour of a FaceImage. Black pixels were not seen."""
     size = recipe_for(embedder).size
     if color.shape != (size, size, 3) or color.dtype != np.uint8:
         raise InputError(

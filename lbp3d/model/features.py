@@ -64,7 +64,7 @@ def describe_color(model: Networks, faces: Sequence[Face], embedder: Any = None)
         black = np.zeros((model.recipe.size, model.recipe.size, 3), np.uint8)
         rows = _embed(model, [i._replace(color=black) if i.color is None else i for i in images])[COLOR]
     else:
-        rows = np.stack([color.features_of(face, embedder) for face in faces]).astype(np.float32)
+        rows = np.stack([color.describe(face, embedder) for face in faces]).astype(np.float32)
     return {
         COLOR: rows,
         COLOR_QUALITY: np.array([[color.quality(face)] for face in faces], np.float32),

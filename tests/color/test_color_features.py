@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lbp3d
-from lbp3d.color import features_of, quality
+from lbp3d.color import describe, quality
 from lbp3d.color.lighting import normalize_lighting
 
 
@@ -32,7 +32,7 @@ def recolored(scan, color):
 
 
 def nearest(faces, gallery):
-    return (np.array([features_of(f) for f in faces]) @ np.array([features_of(f) for f in gallery]).T).argmax(
+    return (np.array([describe(f) for f in faces]) @ np.array([describe(f) for f in gallery]).T).argmax(
         axis=1
     )
 
@@ -44,7 +44,7 @@ def test_the_samples_are_told_apart(samples):
 
 
 def test_features_are_unit_vectors(gallery):
-    features = features_of(gallery[0])
+    features = describe(gallery[0])
     assert features.dtype == np.float32
     assert np.linalg.norm(features) == pytest.approx(1, abs=1e-5)
 
@@ -75,14 +75,14 @@ def test_grey_pictures_are_told_apart(gallery):
 def test_what_lies_round_the_face_is_left_out(gallery):
     color = gallery[0].color.copy()
     color[:3] = color[:, :4] = color[:, -4:] = (0, 255, 0)
-    assert features_of(replace(gallery[0], color=color)) @ features_of(gallery[0]) > 0.99
+    assert describe(replace(gallery[0], color=color)) @ describe(gallery[0]) > 0.99
 
 
 def test_a_face_with_no_colour(gallery):
     for color in (None, np.zeros_like(gallery[0].color)):
         face = replace(gallery[0], color=color)
         assert quality(face) == 0
-        np.testing.assert_array_equal(features_of(face), np.zeros_like(features_of(gallery[0])))
+        np.testing.assert_array_equal(describe(face), np.zeros_like(describe(gallery[0])))
 
 
 SPOILED = {

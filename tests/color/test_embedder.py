@@ -9,7 +9,7 @@ from onnx import helper, numpy_helper
 
 import lbp3d
 from lbp3d import InputError
-from lbp3d.color import OnnxEmbedder, embedder, features_of
+from lbp3d.color import OnnxEmbedder, describe, embedder
 
 
 def save(path, nodes, shape, weights=None):
@@ -104,8 +104,8 @@ def test_damaged_settings(tmp_path, text):
 
 def test_a_face_with_no_colour_is_zeros(tmp_path, samples):
     model, face = OnnxEmbedder(mean_color(tmp_path / "a.onnx")), load(samples / "gallery/ada/front.png")
-    assert np.linalg.norm(features_of(face, model)) == pytest.approx(1)
-    assert features_of(replace(face, color=None), model).tolist() == [0, 0, 0]
+    assert np.linalg.norm(describe(face, model)) == pytest.approx(1)
+    assert describe(replace(face, color=None), model).tolist() == [0, 0, 0]
 
 
 def test_what_is_no_embedder_is_refused(tmp_path, monkeypatch):
@@ -217,9 +217,9 @@ def test_a_real_pretrained_network_tells_the_samples_apart(tmp_path, samples):
     (tmp_path / "preprocessor_config.json").write_text(json.dumps(config))
     model = OnnxEmbedder(tmp_path)
     names = sorted(folder.name for folder in (samples / "gallery").iterdir() if folder.is_dir())
-    gallery = np.array([features_of(load(samples / f"gallery/{name}/front.png"), model) for name in names])
+    gallery = np.array([describe(load(samples / f"gallery/{name}/front.png"), model) for name in names])
     hits = [
-        names[np.argmax(gallery @ features_of(load(samples / f"probes/{name}/{index}.png"), model))] == name
+        names[np.argmax(gallery @ describe(load(samples / f"probes/{name}/{index}.png"), model))] == name
         for name in names
         for index in (1, 2, 3)
     ]

@@ -7,7 +7,7 @@ from skimage import data
 
 import lbp3d
 from lbp3d import InputError, NoFaceError, Recipe
-from lbp3d.color import align_photo, describe_picture, detector, features_of, recipe_for
+from lbp3d.color import align_photo, describe, describe_picture, detector, recipe_for
 from lbp3d.face import template
 
 RECIPE = Recipe(96, 1.8, 5.0)
@@ -63,7 +63,7 @@ def test_a_photograph_can_be_matched_with_scans(rendered, samples):
     photo, landmarks = photograph(rendered)
     features = describe_picture(align_photo(photo, recipe_for(), landmarks).color)
     paths = sorted(samples.glob("gallery/*/front.png"))
-    scores = [features @ features_of(lbp3d.normalize(lbp3d.read_scan(path, color=True))) for path in paths]
+    scores = [features @ describe(lbp3d.normalize(lbp3d.read_scan(path, color=True))) for path in paths]
     assert paths[np.argmax(scores)].parent.name == "ada"
     with pytest.raises(InputError, match="recipe_for"):
         describe_picture(rendered)

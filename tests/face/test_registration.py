@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import lbp3d
-from lbp3d.color import features_of, quality
+from lbp3d.color import describe, quality
 
 
 def zoomed(color, factor):
@@ -42,12 +42,12 @@ KINDS = {
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("fault", MENDABLE)
 def test_colour_that_is_out_of_place_is_mended_or_distrusted(fault, kind, scans):
-    right = np.array([features_of(face) for face in recolored(scans, KINDS[kind])])
+    right = np.array([describe(face) for face in recolored(scans, KINDS[kind])])
     faces = recolored(scans, lambda color: MENDABLE[fault](KINDS[kind](color)))
     trusted = [row for row, face in enumerate(faces) if quality(face) > 0.5]
     assert len(trusted) >= 6
-    assert [(right @ features_of(faces[row])).argmax() for row in trusted] == trusted
-    assert np.median([right[row] @ features_of(faces[row]) for row in trusted]) > 0.85
+    assert [(right @ describe(faces[row])).argmax() for row in trusted] == trusted
+    assert np.median([right[row] @ describe(faces[row]) for row in trusted]) > 0.85
 
 
 def test_bgr_gives_the_same_colour_as_rgb(scans, faces):
