@@ -14,10 +14,13 @@ _SECONDS_TO_FINISH = 10  # What requests in progress get, once the server is tol
 
 def listening_socket(port: int) -> socket.socket:
     try:
-        return socket.create_server(("127.0.0.1", port))
+        listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0].lower()
         raise InputError(f"port {port}: {cause}; choose another with --port") from None
+    # Connections inherit this. Without it, each answer's body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def run(app: FastAPI, listener: socket.socket, view: LiveView | None) -> None:
