@@ -18,7 +18,7 @@ _FEWEST_PIXELS, _MOST_NOISE = 45, 2.5
 # Less than this share of what faces the sensor was measured.
 _LEAST_VISIBLE = 0.6
 # The simulated sites that the score was fitted on hold few faces past these.
-_SIZE_RANGE, _MOST_ATYPICAL = (-0.18, 0.18), 150.0
+_MOST_SIZE, _MOST_ATYPICAL, _MOST_MISFIT = 0.18, 150.0, 1.5
 
 
 class Conditions(NamedTuple):
@@ -50,7 +50,7 @@ class Conditions(NamedTuple):
     @property
     def is_unusual(self) -> bool:
         """Whether the face is outside what the score knows, so that it must not be matched."""
-        return not (_SIZE_RANGE[0] < self.size < _SIZE_RANGE[1] and self.atypicality < _MOST_ATYPICAL)
+        return abs(self.size) > _MOST_SIZE or self.atypicality > _MOST_ATYPICAL or self.misfit > _MOST_MISFIT
 
     @property
     def flaw(self) -> str | None:

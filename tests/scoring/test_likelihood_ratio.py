@@ -61,13 +61,14 @@ def test_an_unknown_says_why(model, enrolled, views):
     assert (twice.identity, twice.reason) == (None, AMBIGUOUS)
 
 
-def test_a_face_outside_what_the_score_knows_is_never_named(model, enrolled):
-    giant = take(enrolled, [0])
-    giant[CONDITIONS] = np.array([Conditions(*giant[CONDITIONS][0])._replace(size=0.3)], np.float32)
+@pytest.mark.parametrize("oddity", [{"size": 0.3}, {"atypicality": 200}, {"misfit": 1.6}])
+def test_a_face_outside_what_the_score_knows_is_never_named(model, enrolled, oddity):
+    odd = take(enrolled, [0])
+    odd[CONDITIONS] = np.array([Conditions(*odd[CONDITIONS][0])._replace(**oddity)], np.float32)
     matcher = matcher_of(model.scoring, enrolled)
-    answer = matcher.identify(giant)
+    answer = matcher.identify(odd)
     assert (answer.identity, answer.reason, answer.score > answer.threshold) == (None, UNUSUAL, True)
-    assert matcher.decide(matcher.scores(giant)).tolist() == [-1]
+    assert matcher.decide(matcher.scores(odd)).tolist() == [-1]
 
 
 def test_colour_adds_when_good_is_ignored_when_bad_and_takes_little_when_wrong(model, enrolled, views):
