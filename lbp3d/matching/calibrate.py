@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from lbp3d._support.failures import attempt
 from lbp3d._support.files import PathLike
-from lbp3d._support.parallel import ordered_map
 from lbp3d.errors import InputError
 from lbp3d.matching.describer import Describer, Shot
 from lbp3d.model import Model
@@ -40,12 +37,9 @@ def calibrate(
     """
     pairs = list(scans)
     describer = Describer(model, color=color, color_model=color_model, camera=camera, depth_scale=depth_scale)
-    results = ordered_map(
-        partial(attempt, describer.loaded().features), (shot for _, shot in pairs), jobs=jobs
-    )
+    results = describer.features_of_each((shot for _, shot in pairs), jobs, on_scan)
     names, rows = [], []
     for (name, _), result in zip(pairs, results, strict=True):
-        on_scan(result if isinstance(result, InputError) else None)
         if not isinstance(result, InputError):
             names.append(name)
             rows.append(result)

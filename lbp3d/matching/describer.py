@@ -1,14 +1,15 @@
 """From what the user has to features, the same way for enrolled scans and for probes."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from lbp3d._support.failures import source_name
+from lbp3d._support.failures import attempt, source_name
 from lbp3d._support.files import PathLike
+from lbp3d._support.parallel import ordered_map
 from lbp3d.color import OnnxEmbedder
 from lbp3d.errors import InputError, NoFaceError
 from lbp3d.face.clip import average_faces
@@ -172,6 +173,16 @@ class Describer:
         if len(frames := frames_of(shot)) != 1:
             raise InputError(f"{shot_name(shot)}: aligned images cannot be fused; give them one at a time")
         return self.describe([load_image(frames[0], self.model.recipe, self.reading)], self.color)
+
+    def features_of_each(
+        self, shots: Iterable[Shot], jobs: int | None, on_scan: Callable[[InputError | None], object]
+    ) -> list[Features | InputError]:
+        """Each shot's features, or why it has none. `on_scan` is told of each in turn, with any error."""
+        results = []
+        for result in ordered_map(partial(attempt, self.loaded().features), shots, jobs=jobs):
+            on_scan(result if isinstance(result, InputError) else None)
+            results.append(result)
+        return results
 
     def describe(self, faces: Sequence[Any], color: bool) -> Features:
         embedder = self.embedder if color else None

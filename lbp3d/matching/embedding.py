@@ -2,14 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from lbp3d._support.failures import attempt
 from lbp3d._support.files import PathLike, replacing
-from lbp3d._support.parallel import ordered_map
 from lbp3d.errors import InputError
 from lbp3d.face.loading import Source
 from lbp3d.face.surface import Face
@@ -76,10 +73,7 @@ def embed(
     if not shots:
         raise InputError("no scans to embed; give depth frames, meshes or clouds, or their folder")
     describer = Describer(model, color=color, color_model=color_model, camera=camera, depth_scale=depth_scale)
-    results = []
-    for result in ordered_map(partial(attempt, describer.loaded().features), shots, jobs=jobs):
-        on_scan(result if isinstance(result, InputError) else None)
-        results.append(result)
+    results = describer.features_of_each(shots, jobs, on_scan)
     return Embeddings([shot_name(shot) for shot in shots], results)
 
 
