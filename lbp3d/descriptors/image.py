@@ -57,8 +57,7 @@ def descriptor_image(
     if images.size == 0:
         return codes
     radius = None if radius is None else float(radius)
-    precision = np.promote_types(images.dtype, np.float32)
-    plan = make_plan(method, radius, int(points), float(step), *images.shape[-2:], precision)
+    plan = make_plan(method, radius, int(points), float(step), *images.shape[-2:], images.dtype)
     pixels, flat_codes = images.reshape(-1), np.asarray(codes).reshape(-1)
     pixels.flags.writeable = False  # Of our own view. Numba would compile again for a read-only input.
     # The kernel codes whole vectors, so the last few pixels go through a spare one.

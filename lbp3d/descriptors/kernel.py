@@ -14,7 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lbp3d._support.jit import kernel
-from lbp3d.descriptors.levels import exact_level, linear_level, shared_sigmoid_level, sigmoid_level
+from lbp3d.descriptors.levels import (
+    exact_level,
+    linear_level,
+    shared_sigmoid_level,
+    sigmoid_level,
+    whole_level,
+)
 from lbp3d.descriptors.simd import LANES, Array, Value, interleave, steps, vector_function, when
 
 EXACT, LINEAR, SIGMOID = range(3)
@@ -39,6 +45,7 @@ class Plan(NamedTuple):
         coding: SIGMOID, or LINEAR for 3DLBP, or EXACT for 3DLBP with a step that is a power of two.
         halo: the largest offset, rounded up to whole vectors.
         chunk: how many pixels are coded at a time.
+        numbers: an empty array of the type to calculate in.
     """
 
     tap_counts: Any
@@ -52,14 +59,15 @@ class Plan(NamedTuple):
     coding: Any
     halo: Any
     chunk: Any
+    numbers: Any
 
 
 @kernel
 def code_range(pixels: np.ndarray, plan: Plan, start: int, stop: int, codes: np.ndarray) -> None:
     """Code the flattened stack `pixels` from `start` to `stop`, a whole number of vectors, into `codes`."""
     height, width = plan.row_masks.shape[1], plan.column_masks.shape[1] - LANES
-    band = np.empty(plan.chunk + 2 * plan.halo, plan.weights.dtype)
-    interpolated = np.empty(plan.chunk, plan.weights.dtype)
+    band = np.empty(plan.chunk + 2 * plan.halo, plan.numbers.dtype)
+    interpolated = np.empty(plan.chunk, plan.numbers.dtype)
     levels = np.empty((len(plan.offsets), plan.halo + plan.chunk), np.uint8)
     inside = np.empty((len(plan.row_masks), plan.chunk + 2 * width + LANES), np.uint8)
     for first in range(start, stop, plan.chunk):
@@ -95,9 +103,15 @@ def _quantise_shared(
     """The levels between whole pixels, from a little before the chunk. The next chunk loads meanwhile."""
     # Tables are read before a loop: the compiler cannot know that its stores leave them alone.
     offset, curve = plan.offsets[difference, 0], [plan.curves[difference, k] for k in range(1, 6)]
+    first, stop = (plan.halo - offset) & -LANES, plan.halo + count
+    if not band.is_float:
+        for at in steps(first, stop):
+            upcoming.prefetch(at)
+            levels.store((difference, at), whole_level(band.load(at + offset), band.load(at)))
+        return
     for coding, level in ((EXACT, exact_level), (LINEAR, linear_level), (SIGMOID, shared_sigmoid_level)):
         with when(plan.coding.compare("==", coding)):
-            for at in steps((plan.halo - offset) & -LANES, plan.halo + count):
+            for at in steps(first, stop):
                 upcoming.prefetch(at)
                 levels.store((difference, at), level(band.load(at + offset) - band.load(at), *curve))
 
@@ -105,6 +119,8 @@ def _quantise_shared(
 @vector_function
 def _interpolate(band: Array, plan: Plan, difference: Value, count: Value, interpolated: Array) -> None:
     """Interpolating differences, not depths, keeps a flat surface at exactly zero."""
+    if not band.is_float:  # Integers are never interpolated.
+        return
     taps = [(plan.halo + plan.offsets[difference, k], plan.weights[difference, k]) for k in range(4)]
     bias = plan.curves[difference, 0]
     for tap_count in TAP_COUNTS:
@@ -118,6 +134,8 @@ def _interpolate(band: Array, plan: Plan, difference: Value, count: Value, inter
 
 @vector_function
 def _quantise(interpolated: Array, plan: Plan, difference: Value, count: Value, levels: Array) -> None:
+    if not interpolated.is_float:
+        return
     curve = [plan.curves[difference, k] for k in range(1, 6)]
     for relation, level in (("!=", linear_level), ("==", sigmoid_level)):
         with when(plan.coding.compare(relation, SIGMOID)):

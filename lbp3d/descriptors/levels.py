@@ -21,6 +21,13 @@ def exact_level(x: Value, slope: Value, zero: Value, low: Value, high: Value, ro
     )
 
 
+def whole_level(neighbour: Value, centre: Value) -> Value:
+    """From unsigned counts with a step of 1, which need no floats and fill a register twice as well."""
+    rise, fall = neighbour.excess_over(centre), centre.excess_over(neighbour)
+    # Each is cut down to 7 by taking away its excess over 7.
+    return (rise - rise.excess_over(7) - fall + fall.excess_over(7)).resized(8) & 15
+
+
 def sigmoid_level(x: Value, *curve: Value) -> Value:
     negative = x.bits() >> (x.width - 1)  # All ones or all zeros.
     return ((_sigmoid_size(x, *curve) ^ negative) - negative).resized(8) & 15

@@ -20,9 +20,10 @@ _Difference = tuple[tuple[int, float], ...]
 
 @lru_cache(maxsize=16)
 def make_plan(
-    method: str, radius: float | None, points: int, step: float, height: int, width: int, dtype: np.dtype
+    method: str, radius: float | None, points: int, step: float, height: int, width: int, pixels: np.dtype
 ) -> Plan:
-    """`dtype` is the floating-point type to calculate in."""
+    """`pixels` is the type of the images: uint16, float32 or float64."""
+    dtype = np.promote_types(pixels, np.float32)
     neighbours, groups = taps(radius, points), np.min_scalar_type(2**points - 1).itemsize
     in_rows, in_columns = _inside(neighbours.rows, height), _inside(neighbours.columns, width)
     # A tap on the centre adds nothing, and a neighbour that never lies in the image needs no difference.
@@ -60,6 +61,7 @@ def make_plan(
         halo=halo,
         # Long enough that doing the halo again for each chunk costs little.
         chunk=max(_CHUNK, 8 * halo),
+        numbers=np.empty(0, pixels if (method, radius, step) == ("3dlbp", None, 1) else dtype),
     )
 
 

@@ -73,6 +73,10 @@ class Value:
     def at_least(self, limit: Any) -> "Value":
         return self.replace(self.compare("<", limit), limit)
 
+    def excess_over(self, other: Any) -> "Value":
+        """For unsigned integers: self − other, or 0 where that would be negative."""
+        return self._call("usub.sat", other)
+
     def bits(self) -> "Value":
         """The integers that have the bit patterns of these floats."""
         return self.new(self.builder.bitcast(self.code, ir.VectorType(ir.IntType(self.width), LANES)))
@@ -108,7 +112,7 @@ class Array:
         parts = context.make_array(kind)(context, builder, code)
         self._builder, self._data = builder, parts.data
         self.shape = [Value(builder, builder.extract_value(parts.shape, axis)) for axis in range(kind.ndim)]
-        self.itemsize = kind.dtype.bitwidth // 8
+        self.itemsize, self.is_float = kind.dtype.bitwidth // 8, isinstance(kind.dtype, types.Float)
 
     def __getitem__(self, index: Any) -> Value:
         """One number."""
