@@ -7,9 +7,16 @@ import numpy as np
 
 def rotation_matrix(yaw: float = 0, pitch: float = 0, roll: float = 0) -> np.ndarray:
     """Positive yaw turns the nose to image right, pitch lifts it, and roll is anticlockwise."""
-    from scipy.spatial.transform import Rotation
+    # Importing SciPy's Rotation would add a tenth to the time of every short command.
+    return _turn(yaw, 2, 0) @ _turn(pitch, 2, 1) @ _turn(roll, 0, 1)
 
-    return Rotation.from_euler("YXZ", (yaw, -pitch, roll), degrees=True).as_matrix()
+
+def _turn(degrees: float, axis: int, toward: int) -> np.ndarray:
+    """The rotation that moves one axis toward another."""
+    matrix, cosine, sine = np.eye(3), math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    matrix[axis, axis] = matrix[toward, toward] = cosine
+    matrix[toward, axis], matrix[axis, toward] = sine, -sine
+    return matrix
 
 
 def euler_angles(rotation: np.ndarray) -> tuple[float, float, float]:
