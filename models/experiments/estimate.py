@@ -38,8 +38,8 @@ def estimate(steps: Sequence[Step], runner: Runner) -> list[tuple[str, float]]:
         elif isinstance(step, Training):
             streams, epochs = step.options.streams or (), step.options.epochs or 1
             each = _seconds_an_image(name_of(step.options.architecture), streams[0], step.on.recipe, jobs)
-            what = f"train {step.name} ({len(streams)} × {epochs:,} epochs of {step.on.views:,} images)"
-            left.append((what, len(streams) * epochs * step.on.views * each))
+            what = f"train {step.name} ({len(streams)} × {epochs:,} epochs of {step.views:,} images)"
+            left.append((what, len(streams) * epochs * step.views * each))
     return left
 
 

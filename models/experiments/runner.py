@@ -63,6 +63,13 @@ class Training(NamedTuple):
     on: Extraction | SimulatedScans
     options: TrainingOptions
 
+    @property
+    def views(self) -> int:
+        """The images in an epoch. The compact network leaves out views that are only turned."""
+        only_turned = isinstance(self.on, SimulatedScans) or (self.on.rotate and not self.on.expressions)
+        frontal = only_turned and self.options.architecture == "compact"
+        return self.on.views // len(ROTATIONS) if frontal else self.on.views
+
 
 Step = Extraction | SimulatedScans | Training
 
