@@ -67,6 +67,8 @@ def _setting(name: str, kind: type, metavar: str, text: str, default: object, **
 @_setting("--expressions", float, "SHARE", "Of scans that may have an expression.", 1)
 @_setting("--occlusion", float, "SHARE", "Of scans with a hand or paper over the face.", 0.08)
 @_setting("--masks", float, "SHARE", "Of scans with a surgical mask.", 0)
+@_setting("--variety", float, "SHARE", "Of people far outside the face model, children among them.", 0)
+@_setting("--multipath", float, "SHARE", "Of time-of-flight devices whose bouncing light is traced.", 0)
 @_setting("--population", int, "SEED", "Draw everyone from one group, such as an age.", "all adults")
 @_setting("--focal-error", float, "SHARE", "By which the stated focal length is too long.", 0)
 @_setting("--unit-error", float, "SHARE", "By which all lengths read too large.", 0)

@@ -15,6 +15,7 @@ from lbp3d._support.parallel import ordered_map
 from lbp3d.extraction import ROTATIONS, Rotation
 from lbp3d.face.normalize import normalize
 from lbp3d.face.surface import FaceImage, stack_images
+from lbp3d.model.masks import above_mask
 from lbp3d.recipe import Recipe
 from lbp3d.store.writer import StoreWriter
 from lbp3d.synthetic import folder
@@ -137,7 +138,8 @@ class Simulation:
         for index in indices:
             simulated = _simulator(self).scan(person, index)
             face = normalize(simulated.scan, pose=simulated.pose)
-            images = stack_images([face.render(recipe, rotation) for rotation in rotations])
+            bare = above_mask(face) if simulated.masked else face  # As recognition shows it to the networks.
+            images = stack_images([bare.render(recipe, rotation) for rotation in rotations])
             scans.append((_source(person, index), images, face.to_record() if records else None))
         return scans
 

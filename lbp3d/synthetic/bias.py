@@ -5,6 +5,7 @@ import numpy as np
 from lbp3d._support.jit import fast_kernel, inlined_kernel
 from lbp3d.geometry.camera import Camera
 from lbp3d.synthetic.fields import smoothstep
+from lbp3d.synthetic.multipath import multipath_error
 from lbp3d.synthetic.noise import blur
 from lbp3d.synthetic.sensors import Sensor
 
@@ -21,6 +22,8 @@ def respond(
     if sensor.concavity:
         head = np.clip(depth, sensor.distance - 60, sensor.distance + 160)
         biased += _F(sensor.concavity) * np.clip(head - blur(head, sensor.hollow / sensor.pixel), -1.5, 12)
+    if sensor.interreflection:
+        biased += multipath_error(depth, reflectance, camera, sensor)
     if sensor.shade:
         pixels = round(sensor.shade_width / sensor.pixel) or 1
         slope = (depth - np.roll(depth, pixels, axis=1)) / _F(abs(pixels) * sensor.pixel)

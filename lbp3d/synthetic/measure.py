@@ -14,6 +14,7 @@ from lbp3d.synthetic.sensors import Sensor
 
 _PATCH = 6.0  # The width of lost patches, in millimetres.
 _EDGE = 18.0  # A blur that moves a reading farther than this has mixed two surfaces.
+_BACKGROUND = 300.0  # It begins so far behind the nose tip.
 _F = np.float32
 
 
@@ -26,6 +27,7 @@ def measure(
     biased, light = respond(depth, reflectance, translucency, camera, sensor)
     if sensor.name == "tof":  # A pixel sums the light of its footprint, so brighter parts count for more.
         weight = (light + _F(0.05)) / np.square(depth)
+        weight[depth > sensor.distance + _BACKGROUND] *= _F(sensor.backdrop)
         blurred = blur(biased * weight, sensor.blur) / blur(weight, sensor.blur)
     else:
         blurred = blur(biased, sensor.blur)

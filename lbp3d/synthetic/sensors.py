@@ -37,6 +37,10 @@ class Sensor(NamedTuple):
         holes: the share of the surface lost in patches, to glare or another source of infrared.
         spikes: the share of pixels that are far out, from specular and indirect reflections.
         facet: the side of the triangles, if the device gives a mesh.
+        interreflection: the gain of the light that is traced from one surface to another; 0 traces none.
+            It exceeds any albedo, since it stands for later bounces and for surfaces out of view too.
+        gloss: the power of the cosine by which direct light falls on a slope; 1 for matt skin.
+        backdrop: the share of its light that the background returns. Before a dim one, outlines swell.
     """
 
     name: str
@@ -67,6 +71,9 @@ class Sensor(NamedTuple):
     holes: float = 0
     spikes: float = 0
     facet: float = 0
+    interreflection: float = 0
+    gloss: float = 1
+    backdrop: float = 1
 
 
 # Nearest and farthest distance, and shortest and longest focal length in pixels.
@@ -119,6 +126,16 @@ def draw_sensor(settings: Settings, scan_rng: np.random.Generator) -> Sensor:
             "holes": sometimes(0.1, 0.03),
             "spikes": sometimes(0.3, 0.002),
         }
+        if settings.multipath and rng.random() < settings.multipath:
+            traits |= {
+                "interreflection": between(0.3, 3.2),
+                "gloss": between(1, 1.5),
+                "backdrop": 10 ** between(-3, 0),
+                # These imitate what is now traced, so less of them is left.
+                "concavity": between(0, 0.3),
+                "slope_bias": between(0, 12),
+                "shade": sometimes(0.35, 13) / max(metres, 0.78) ** 2,
+            }
     elif name == "structured-light":
         traits = {
             "blur": between(0.9, 2.0),

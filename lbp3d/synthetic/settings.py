@@ -8,13 +8,15 @@ from lbp3d.geometry.camera import Camera
 
 # Each sensor, and its share of the scans when all are used.
 SENSORS = {"tof": 0.52, "structured-light": 0.14, "active-stereo": 0.11, "stereo-mesh": 0.14, "laser": 0.09}
-_OPTIONAL = ("population", "masks", "focal_error", "unit_error")
+_OPTIONAL = ("population", "masks", "focal_error", "unit_error", "variety", "multipath")
 _LIMITS = {
     "device": (0, 10**9),
     "population": (0, 10**9),
     "masks": (0, 1),
     "focal_error": (-0.5, 0.5),
     "unit_error": (-0.5, 0.5),
+    "variety": (0, 1),
+    "multipath": (0, 1),
     "yaw": (0, 90),
     "pitch": (0, 60),
     "roll": (0, 180),
@@ -55,6 +57,10 @@ class Settings:
         masks: the share of scans with a surgical mask.
         focal_error: the share by which the stated focal length is too long, which makes faces narrow.
         unit_error: the share by which all lengths read too large.
+        variety: the share of people who lie well outside the morphable model: children, heads of any size
+            and breadth, and features that the model never puts together.
+        multipath: the share of time-of-flight devices for which the light that bounces about the face is
+            traced. For the others it is imitated, which is quicker.
     """
 
     sensors: tuple[str, ...] = tuple(SENSORS)
@@ -77,6 +83,8 @@ class Settings:
     masks: float = 0
     focal_error: float = 0
     unit_error: float = 0
+    variety: float = 0
+    multipath: float = 0
 
     def __post_init__(self) -> None:
         if not self.sensors or not set(self.sensors) <= set(SENSORS):

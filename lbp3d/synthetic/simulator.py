@@ -16,7 +16,7 @@ from lbp3d.synthetic.measure import measure
 from lbp3d.synthetic.mesh import Mesh, join, moved
 from lbp3d.synthetic.morphable import FIRST_EYE_VERTEX, FaceModel
 from lbp3d.synthetic.people import Person, draw_person, shape_of_the_day
-from lbp3d.synthetic.populations import draw_population
+from lbp3d.synthetic.populations import draw_outlier, draw_population
 from lbp3d.synthetic.render import add_wall, photograph, render
 from lbp3d.synthetic.sensors import Sensor, draw_sensor
 from lbp3d.synthetic.settings import Settings
@@ -29,6 +29,7 @@ _TURNED_AWAY = {
 }
 FACELESS = ("room", "box", "ball", "body", "neck", "hands", *_TURNED_AWAY)
 _CROP = np.array([230, 270])  # The width and height of a crop about the head, in millimetres.
+_CROP_WITH_SHOULDERS = np.array([280, 350])  # They throw light onto the jaw.
 _PERSON, _SCAN, _NO_FACE = range(3)  # Keep the random streams apart.
 
 
@@ -43,6 +44,7 @@ class Simulated:
         truth: (H, W) depth of the whole scene, with no sensor's errors.
         head: the bare head, with its expression, in the face's frame.
         distortion: (3, 3), the camera's slight stretch and shear about the nose tip, in the scan's axes.
+        masked: the face wears a surgical mask.
     """
 
     scan: Scan
@@ -54,6 +56,7 @@ class Simulated:
     truth: np.ndarray
     head: Scan
     distortion: np.ndarray
+    masked: bool = False
 
     def bare_depth(self) -> np.ndarray:
         """(H, W) true depth of the head with nothing on it or before it; NaN elsewhere."""
@@ -111,7 +114,8 @@ class Simulator:
         occluded = rng.random() < settings.occlusion and not enrolling
         if occluded:
             parts.append(props.occluder(who.skin, rng))
-        if settings.masks and rng.random() < settings.masks and not enrolling:
+        masked = bool(settings.masks) and rng.random() < settings.masks and not enrolling
+        if masked:
             parts.append(props.surgical_mask(shape[:FIRST_EYE_VERTEX], rng))
             occluded = True
         parts += self._clutter(studio, rng)
@@ -127,7 +131,9 @@ class Simulator:
             scan = replace(scan, source=f"simulated person {person}, scan {index}")
             angles = tuple(placement.head.tolist())
             clip.append(
-                Simulated(scan, pose, angles, studio.sensor, expression, occluded, truth, head, distortion)
+                Simulated(
+                    scan, pose, angles, studio.sensor, expression, occluded, truth, head, distortion, masked
+                )
             )
             placement = placement._replace(
                 position=placement.position + rng.normal(0, 1.2, 3),
@@ -167,7 +173,10 @@ class Simulator:
 
     def _draw_person(self, person: int) -> Person:
         rng, color = self._rng(_PERSON, person, 0), self.settings.color
-        return draw_person(self.face_model, self._anatomy, rng, color=color, population=self._population)
+        population = self._population
+        if self.settings.variety and rng.random() < self.settings.variety:
+            population = draw_outlier(self.face_model, self._anatomy, rng, population)
+        return draw_person(self.face_model, self._anatomy, rng, color=color, population=population)
 
     def _studio(self, angles: np.ndarray, rng: np.random.Generator) -> _Studio:
         settings, camera = self.settings, self.settings.camera
@@ -176,7 +185,8 @@ class Simulator:
             size = np.array(settings.frame)
             room = np.maximum(size * sensor.pixel - _CROP - 60, 0) * 0.35
         else:
-            size, room = np.ceil(_CROP / sensor.pixel).astype(int), np.full(2, 0.12 * sensor.distance)
+            crop = _CROP_WITH_SHOULDERS if sensor.interreflection else _CROP
+            size, room = np.ceil(crop / sensor.pixel).astype(int), np.full(2, 0.12 * sensor.distance)
         centre = np.array([*rng.uniform(-room, room), -sensor.distance])
         position = centre - rotation_matrix(*angles) @ scene.HEAD_CENTRE * (1, 1, 0) * 0.75
         if camera is None:

@@ -136,3 +136,17 @@ def test_the_default_mix_has_every_sensor_and_one_device_stays_the_same():
 def test_settings_out_of_range_are_named(bad):
     with pytest.raises(InputError, match=next(iter(bad))):
         Settings(**bad)
+
+
+def test_traced_light_deepens_a_corner_and_leaves_what_is_flat_or_convex():
+    fold = np.abs(ACROSS) * 800
+    for surface in (plane(0), plane(40), 800 + fold):
+        np.testing.assert_allclose(read(surface, interreflection=1)[5:-5], surface[5:-5], atol=0.05)
+    corner = 880 - fold
+    weak, strong = ((read(corner, interreflection=gain) - corner)[30, [30, 50]] for gain in (0.5, 2))
+    assert (weak > 1).all() and (strong > 2 * weak).all()
+
+
+def test_outlines_swell_before_a_dim_background():
+    bright, dim = (read(edge(), blur=0.7, flying=1, backdrop=share)[30, 40] for share in (1, 0.001))
+    assert bright > 900 and dim < 810

@@ -76,6 +76,22 @@ def test_a_person_keeps_their_shape(model):
     assert distances.diagonal().max() < distances[~np.eye(6, dtype=bool)].min()
 
 
+def test_variety_takes_people_outside_the_model_and_its_sizes(model):
+    def faces(variety):
+        simulator = Simulator(model, Settings(sensors=("tof",), variety=variety))
+        return np.array([simulator.scan(person, 0).head.points[model.landmarks] for person in range(30)])
+
+    def unexplained(points):
+        shifts = np.tile(np.eye(3), len(model.landmarks))
+        modes = np.vstack([model.identity[:, model.landmarks].reshape(-1, shifts.shape[1]), shifts]).T
+        offsets = (points - model.mean[model.landmarks]).reshape(len(points), -1).T
+        return np.median(np.linalg.lstsq(modes, offsets)[1])
+
+    usual, varied = faces(0), faces(1)
+    assert unexplained(varied) > 1.5 * unexplained(usual)
+    assert np.ptp(varied[..., 1], axis=1).min() < 0.95 * np.ptp(usual[..., 1], axis=1).min()
+
+
 def test_a_clip_drifts_with_fresh_noise(model):
     simulator = Simulator(model, Settings(sensors=("tof",)))
     first, second = simulator.clip(1, 0, 2)

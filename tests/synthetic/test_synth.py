@@ -101,6 +101,13 @@ def test_a_missing_face_model_gets_one_line(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+def test_a_store_leaves_out_what_a_mask_covers(synth, tmp_path):
+    assert synth(tmp_path / "masked.h5", "--masks", 1, "--multipath", 1, "--yaw", 20).exit_code == 0
+    with Store(tmp_path / "masked.h5") as store:
+        below_the_nose = np.isfinite(store.images(np.arange(4)).depth[:, 36:]).any(axis=(1, 2))
+    assert below_the_nose.tolist() == [True, False, True, False]  # Each person enrols with a bare face.
+
+
 def test_the_help_tells_the_true_defaults():
     options = {option.name: option for option in synth_command.command.params}
     assert list(options["sensors"].type.choices) == list(SENSORS)
