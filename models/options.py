@@ -10,7 +10,8 @@ from lbp3d.errors import InputError
 from lbp3d.streams import STREAMS, Descriptor
 
 PAPER_ARCHITECTURES = ("paper", "paper-1conv", "paper-2conv")
-ARCHITECTURES = ("compact", *PAPER_ARCHITECTURES, "deep")
+COMPACT_ARCHITECTURES = ("compact", "compact-1conv", "compact-2conv", "compact-3conv")
+ARCHITECTURES = (*COMPACT_ARCHITECTURES, *PAPER_ARCHITECTURES, "deep")
 LOSSES = ("cosine-margin", "in-batch-margin", "softmax", "softmax-contrastive")
 AUGMENTATIONS = ("none", "light", "strong")
 MAX_BATCH = 4096

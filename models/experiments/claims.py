@@ -22,16 +22,20 @@ from lbp3d.synthetic import FaceModel
 
 # The paper's weights for Kinect scans, unless the protocol has its own.
 _WEIGHTS = {"3dlbp": 0.6, "sigmoid": 0.4}
+_THREE, _TWO, _ONE = (
+    f"3dlbp from scratch, {n}" for n in ("3 convolutions", "2 convolutions", "1 convolution")
+)
+# For each network, its ablations and their rows. The paper's own network has three convolutions.
 _ABLATIONS = {
-    "paper-2conv": "3dlbp from scratch, 2 convolutions",
-    "paper-1conv": "3dlbp from scratch, 1 convolution",
+    "paper": {"paper-2conv": _TWO, "paper-1conv": _ONE},
+    "compact": {"compact-3conv": _THREE, "compact-2conv": _TWO, "compact-1conv": _ONE},
 }
 # For each claim, the method that should win, and those that it should beat.
 CLAIMS = {
     "fusion beats each descriptor": ("fusion", method.DESCRIPTORS),
     "pre-training beats none": ("fusion", ("fusion from scratch",)),
     "softmax beats cosine": ("fusion", ("cosine",)),
-    "three convolutions beat fewer": ("3dlbp from scratch", tuple(_ABLATIONS.values())),
+    "three convolutions beat fewer": (_THREE, (_TWO, _ONE)),
 }
 
 
@@ -64,9 +68,11 @@ class Claims:
         self.pretraining = method.pretraining(scans, architecture, options)
         self.finetuning = on_gallery("finetuned", architecture, epochs.finetuning, method.DESCRIPTORS)
         self.scratch = on_gallery("scratch", architecture, epochs.from_scratch, method.DESCRIPTORS)
-        shallower = _ABLATIONS if architecture == "paper" else {}
-        self.ablations = [on_gallery(name, name, epochs.from_scratch, ("3dlbp",)) for name in shallower]
-        trainings = [self.pretraining, self.finetuning, self.scratch, *self.ablations]
+        self.ablations = {
+            row: on_gallery(name, name, epochs.from_scratch, ("3dlbp",))
+            for name, row in _ABLATIONS[architecture].items()
+        }
+        trainings = [self.pretraining, self.finetuning, self.scratch, *self.ablations.values()]
         self.steps: list[Step] = [self.probes, self.gallery, scans, *trainings]
 
     def run(self, runner: Runner) -> Results:
@@ -105,7 +111,8 @@ class Claims:
             "cosine": method.cosine_scores(pretrained, gallery, store, views, runner.jobs),
             **{f"{name} from scratch": scores for name, scores in scratch.items()},
             "fusion from scratch": method.fused(scratch, weights),
-            **{_ABLATIONS[training.name]: softmax(training)["3dlbp"] for training in self.ablations},
+            _THREE: scratch["3dlbp"],  # Unless an ablation has that row.
+            **{row: softmax(training)["3dlbp"] for row, training in self.ablations.items()},
         }
 
 
@@ -123,12 +130,9 @@ def judge(hits: Mapping[str, np.ndarray], persons: Sequence[str]) -> Iterator[di
                 "interval": np.percentile(draws[winner] - draws[rival], [2.5, 97.5]).tolist(),
             }
             for rival in rivals
-            if rival in hits
         }
         intervals = [gain["interval"] for gain in gains.values()]
-        if not intervals:
-            verdict = "not tested"
-        elif all(low > 0 for low, _ in intervals):
+        if all(low > 0 for low, _ in intervals):
             verdict = "holds"
         else:
             verdict = "fails" if any(high < 0 for _, high in intervals) else "undecided"

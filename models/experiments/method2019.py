@@ -16,7 +16,7 @@ from lbp3d.face.surface import FaceImage
 from lbp3d.model.model import Model
 from lbp3d.models.experiments.options import ExperimentOptions
 from lbp3d.models.experiments.runner import Extraction, SimulatedScans, Training, check_apart
-from lbp3d.models.options import TrainingOptions
+from lbp3d.models.options import PAPER_ARCHITECTURES, TrainingOptions
 from lbp3d.recipe import Recipe
 from lbp3d.scoring.features import Features, concatenate
 from lbp3d.store.reader import Store
@@ -39,7 +39,7 @@ def training_options(
     architecture: str, epochs: int, seed: int, streams: tuple[str, ...] = DESCRIPTORS
 ) -> TrainingOptions:
     """As in the paper, every scan is trained on, and its network sees only the stored views."""
-    augment = None if architecture == "compact" else "none"
+    augment = "none" if architecture in PAPER_ARCHITECTURES else None
     return TrainingOptions(
         architecture, streams, epochs, augment=augment, validation=0, embedding_only=False, seed=seed
     )

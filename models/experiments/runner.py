@@ -65,9 +65,11 @@ class Training(NamedTuple):
 
     @property
     def views(self) -> int:
-        """The images in an epoch. The compact network leaves out views that are only turned."""
-        only_turned = isinstance(self.on, SimulatedScans) or (self.on.rotate and not self.on.expressions)
-        frontal = only_turned and self.options.architecture == "compact"
+        """About how many images an epoch has. The compact network pre-trains on frontal views alone.
+
+        On a gallery it repeats those about as often as there are turned ones.
+        """
+        frontal = self.options.architecture == "compact" and self.options.embedding_only
         return self.on.views // len(ROTATIONS) if frontal else self.on.views
 
 

@@ -19,8 +19,8 @@ DEEP_SIZE = 128
 DEEP_WEIGHT_DECAY = 0.0005
 
 
-def compact(shape: Shape, stream: str) -> keras.Model:
-    """Our SCNN, shaped for accuracy per CPU second.
+def compact(shape: Shape, stream: str, convolutions: int = 5) -> keras.Model:
+    """Our SCNN, shaped for accuracy per CPU second, or its ablation with fewer convolutions.
 
     It starts with a stride of 4, as the 2019 network does, and has no batch normalisation between
     convolutions, where it would take a third of the time. Faces are aligned, so position is kept.
@@ -30,7 +30,7 @@ def compact(shape: Shape, stream: str) -> keras.Model:
     width = 128 if stream in ("depth", "color") else 64
     return _chain(
         shape,
-        *(convolution(*size, name=f"conv{n}") for n, size in enumerate(sizes, 1)),
+        *(convolution(*size, name=f"conv{n}") for n, size in enumerate(sizes[:convolutions], 1)),
         layers.Flatten(name="flatten"),
         layers.Dense(width, use_bias=False, name="embedding"),
         layers.BatchNormalization(
@@ -87,6 +87,7 @@ def _chain(shape: Shape, *stack: keras.Layer) -> keras.Model:
 
 BUILDERS: dict[str, Builder] = {
     "compact": compact,
+    **{f"compact-{count}conv": partial(compact, convolutions=count) for count in (1, 2, 3)},
     "paper": paper,
     "paper-1conv": partial(paper, convolutions=1),
     "paper-2conv": partial(paper, convolutions=2),

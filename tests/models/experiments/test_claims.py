@@ -36,6 +36,8 @@ def test_the_whole_method_runs_on_simulated_laser_scans(
 
 def test_a_verdict_needs_more_than_noise():
     right = {"fusion": 70, "3dlbp": 50, "sigmoid": 69, "fusion from scratch": 40, "cosine": 90}
+    three, fewer = CLAIMS["three convolutions beat fewer"]
+    right |= {three: 60, **dict.fromkeys(fewer, 30)}
     hits = {name: np.arange(100) < count for name, count in right.items()}
     verdicts = [claim["verdict"] for claim in judge(hits, list(map(str, range(100))))]
-    assert verdicts == ["undecided", "holds", "fails", "not tested"]
+    assert verdicts == ["undecided", "holds", "fails", "holds"]

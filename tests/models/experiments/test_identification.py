@@ -152,9 +152,14 @@ def test_a_store_of_another_split_is_never_trained_on(eurecom, tmp_path):
         Runner(tmp_path).extract(probes._replace(entries=probes.entries[:1]))
 
 
+def test_an_estimate_counts_the_frontal_views_of_compact_pretraining(samples, face_model_path, untimed):
+    options = "--arch", "compact", "--face-model", face_model_path, "--people", 10, "--estimate"
+    assert "pretrained (2 × 20 epochs of 90 images)" in reproduce("claims", samples, *options).stdout
+
+
 def test_an_estimate_writes_nothing(eurecom, tmp_path, untimed):
-    result = reproduce("eurecom", eurecom, "--estimate", "--epochs", 1000, "-o", tmp_path / "out", "--json")
-    assert json.loads(result.stdout)["seconds"] == pytest.approx(2 * 1000 * 6 * 0.01, abs=30)
+    result = reproduce("eurecom", eurecom, "--estimate", "--epochs", 100, "-o", tmp_path / "out", "--json")
+    assert json.loads(result.stdout)["seconds"] == pytest.approx(2 * 100 * 6 * 19 * 0.01, abs=100)
     assert not (tmp_path / "out").exists()
 
 
