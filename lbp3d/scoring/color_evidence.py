@@ -22,6 +22,10 @@ _SHARE_OF_GAIN = 0.7
 # The standard deviations of colour that a stranger gains for each unit of the networks' centred similarity:
 # colour is aligned by depth, and shading follows shape.
 _FROM_SHAPE = 1.2
+# With this many other people, their colour begins to say how faces differ here, and has half the say.
+_FEWEST_TO_WHITEN = 6
+# The variance that is allowed for in all directions, as a share of what one of those people adds.
+_RIDGE = 0.3
 
 
 class ColorEvidence(NamedTuple):
@@ -48,6 +52,12 @@ def color_evidence(
         usual[:, weights == 0] = np.nan
         similarities -= _excess(usual)
     standardized = against_gallery(similarities[None], others[None], others.sum(), prior, COLOR_TRUST)[0]
+    if others.sum() >= _FEWEST_TO_WHITEN:
+        distinctive = _whitened_cosines(probe[COLOR][0], candidates[COLOR], depth.nearest & (weights > 0))
+        share = others.sum() / (others.sum() + _FEWEST_TO_WHITEN)
+        standardized += share * (
+            against_gallery(distinctive[None], others[None], others.sum(), None)[0] - standardized
+        )
     trust = np.minimum(color_weights(probe), weights) * reliability(others.sum(), prior)
     separation = _SEPARATION * trust
     surprise = standardized - _FROM_SHAPE * depth.similarities[:, 1]
@@ -56,6 +66,22 @@ def color_evidence(
     log_ratio = np.logaddexp(np.log(_SHARE_CHANGED), np.log1p(-_SHARE_CHANGED) + unchanged)
     log_ratio = np.minimum(log_ratio, _SHARE_OF_GAIN * log_ratio)
     return ColorEvidence(np.where(weights > 0, standardized, 0), log_ratio - _CAUTION * trust)
+
+
+def _whitened_cosines(probe: np.ndarray, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Cosines in which the few ways that the `known` rows mostly differ count no more than the many others.
+
+    A beard, a skin tone or the side that the light came from then no longer makes two people alike.
+    """
+    centred = np.vstack([probe, rows]) - rows[known].mean(axis=0)
+    loadings = centred @ centred[1:][known].T
+    gram = loadings[1:][known]
+    ridge = _RIDGE * gram.diagonal().mean() + 1e-6
+    # The Woodbury identity: the inverse covariance of the features, from the small matrix of the people.
+    explained = np.linalg.solve(gram + ridge * np.eye(len(gram)), loadings.T).T
+    products = centred[1:] @ centred[0] - loadings[1:] @ explained[0]
+    squares = np.einsum("ij,ij->i", centred, centred) - np.einsum("ij,ij->i", loadings, explained)
+    return products / np.sqrt(np.maximum(squares[0] * squares[1:], 1e-12))
 
 
 def _excess(usual: np.ndarray) -> np.ndarray:

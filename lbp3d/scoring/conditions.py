@@ -71,7 +71,8 @@ def flaw_of(features: Features, row: int = 0) -> str | None:
 def color_weights(features: Features) -> np.ndarray:
     """(N,): how far each scan's colour counts. Masks look alike; aligned images are taken as good."""
     quality = features.get(COLOR_QUALITY, np.ones((len(features[COLOR]), 1), np.float32))[:, 0]
-    return quality * (1 - Conditions(*features[CONDITIONS].T).masked) if CONDITIONS in features else quality
+    # A pooled identity that is masked in only some scans has its colour from the others.
+    return quality * (Conditions(*features[CONDITIONS].T).masked < 1) if CONDITIONS in features else quality
 
 
 def unusual_rows(features: Features) -> np.ndarray:

@@ -24,12 +24,14 @@ class Evidence(NamedTuple):
             after subtracting the cohort's mean; and geometry's ratio.
         context: (M, C): how both faces were seen, and how the probe compares with the cohort.
         geometry: (M,), geometry's own log likelihood ratio.
-        cohort: (M,), which candidates stand for strangers.
+        nearest: (M,), which candidates are most like the probe.
+        cohort: (M,), which of those stand for strangers: all but the best.
     """
 
     similarities: np.ndarray
     context: np.ndarray
     geometry: np.ndarray
+    nearest: np.ndarray
     cohort: np.ndarray
 
 
@@ -68,7 +70,7 @@ def gather_evidence(probe: Features, candidates: Features, nearest: np.ndarray, 
             np.abs((first.size + second.size) / 2 - usual_size),
         ]
     )
-    return Evidence(similarities.astype(np.float32), context.astype(np.float32), geometry, cohort)
+    return Evidence(similarities.astype(np.float32), context.astype(np.float32), geometry, nearest, cohort)
 
 
 def _cohort_means(rows: np.ndarray, cohort: np.ndarray) -> np.ndarray:
