@@ -61,7 +61,7 @@ class Matcher:
         )
 
     def _tests(self, scores: Scores, threshold: float) -> tuple[np.ndarray, np.ndarray]:
-        """For each probe, whether its best candidate passes, and whether no other one passes close behind."""
+        """For each probe, whether its best candidate passes, and whether no other one is close behind."""
         rows, best = np.arange(len(scores.fused)), scores.fused.argmax(axis=1)
         first = scores.fused[rows, best]
         passes = first >= threshold
@@ -70,7 +70,7 @@ class Matcher:
         if scores.fused.shape[1] == 1:
             return passes, np.ones_like(passes)
         second = np.partition(scores.fused, -2, axis=1)[:, -2]
-        return passes, (second < threshold) | (first - second >= self._search.margin)
+        return passes, first - second >= self._search.margin
 
     def _likest_scan(self, views: Features, person: int) -> int:
         rows = self.enrolled.rows_of(person)
