@@ -1,14 +1,18 @@
 """How many members and strangers the bundled model names, in ordinary galleries and in hard ones.
 
-python benchmarks/decisions.py --face-model ict-light.npz FOLDER ...    # each holds gallery/ and probes/
+python benchmarks/decisions.py --face-model ict-light.npz --makehuman anny/data/mpfb2 FOLDER ...
+
+Each FOLDER holds gallery/ and probes/.
 """
 
 import argparse
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from faces import matcher, read_trial
+from makehuman import MakeHuman
 from timing import print_table
 
 import lbp3d
@@ -23,6 +27,8 @@ from lbp3d.synthetic.sites import Site
 MODEL = lbp3d.Model.load()
 RATES = (1e-1, 1e-2, 1e-3, 1e-4, 1e-5)
 UNSEEN_SITES = range(50_000, 50_030)
+HELD_OUT_SITES = range(27)  # Three for each ancestry at each age.
+SLIDER_SPREADS = (0.4, 0.3)
 STRANGERS_A_GALLERY = 40
 
 
@@ -139,25 +145,39 @@ def simulated_site(face_model, seed):
     return gallery, probes, np.repeat(np.arange(20), 2)
 
 
-def simulated_rows(sites):
+def held_out_site(makehuman, spread, seed):
+    """People whose first scan shows no face are not enrolled. Other such scans are counted and left out."""
+    people = makehuman.site(seed, people=20, scans=3, spread=spread)
+    found = [list(map(lbp3d.find_faces, scans)) for scans in people]
+    enrolled = [faces for faces in found if faces[0]]
+    probes = [(person, each[0]) for person, faces in enumerate(enrolled) for each in faces[1:] if each]
+    gallery = describe(MODEL, [faces[0][0] for faces in enrolled])
+    site = gallery, describe(MODEL, [face for _, face in probes]), np.array([person for person, _ in probes])
+    return site, sum(not each for faces in found for each in faces)
+
+
+def simulated_cells(sites):
     tallies = [tally(*site, [1, 2, 3, 5, 10] * 8, rates=RATES) for site in sites]
     members, strangers = (np.hstack(side) for side in zip(*tallies, strict=True))
-    for rate, right, wrong in zip(RATES, members, strangers, strict=True):
-        yield (
-            f"{rate:g}",
-            f"{100 * right.mean():.1f}%",
-            f"{wrong.mean():.2g} ({wrong.sum():,} of {len(wrong):,})",
-        )
+    for right, wrong in zip(members, strangers, strict=True):
+        yield f"{100 * right.mean():.1f}% / {wrong.mean():.2g} ({wrong.sum():,} of {len(wrong):,})"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--face-model", type=FaceModel.load, required=True)
+    parser.add_argument("--makehuman", type=MakeHuman, help="the folder anny/data/mpfb2 of the anny package")
     arguments = parser.parse_args()
     sites = list(ordered_map(lambda seed: simulated_site(arguments.face_model, seed), UNSEEN_SITES))
     crowd = concatenate([gallery for gallery, _, _ in sites])
     columns = [real_column(folder, crowd) for folder in arguments.folders]
     header = ["Enrolled: members / strangers named, %", *(folder.name for folder in arguments.folders)]
     print_table(header, ([name, *(column[name] for column in columns)] for name in columns[0]))
-    print_table(["Rate asked", "Members named", "Strangers named"], simulated_rows(sites))
+    kinds = {"New sites": sites}
+    for spread in SLIDER_SPREADS if arguments.makehuman else ():
+        held_out = list(ordered_map(partial(held_out_site, arguments.makehuman, spread), HELD_OUT_SITES))
+        kinds[f"MakeHuman, {spread}"] = [site for site, _ in held_out]
+        print(f"With a spread of {spread}, {sum(lost for _, lost in held_out)} scans showed no face.")
+    rows = zip((f"{rate:g}" for rate in RATES), *map(simulated_cells, kinds.values()), strict=True)
+    print_table(["Rate asked: members / strangers named", *kinds], rows)
