@@ -25,9 +25,9 @@ from lbp3d.scoring.shortlist import Index
 # So many of the people most like a probe are its cohort and, in a large gallery, its only candidates.
 _COHORT = 64
 _KEPT_IDENTITIES = 2048
-# The networks saw only adults, and squeeze heads of an odd size together more than the fit allows. A pair
-# that is small, or large, by the shares in this range loses up to so much of its score.
-_ODD_SIZES, _MOST_CAUTION = (0.09, 0.12), 1.5
+# Real heads of an odd size are more alike than the simulated ones that the ratio was fitted on. A pair that
+# is small, or large, by the shares in this range loses up to so much of its score.
+_ODD_SIZES, _MOST_CAUTION = (0.07, 0.14), 4.0
 
 
 class RatioSearch:

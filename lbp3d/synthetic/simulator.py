@@ -95,7 +95,7 @@ class Simulator:
         self._expressions = Expressions(face_model.expression_names)
         group = self.settings.population
         self._population = None if group is None else draw_population(face_model, self._anatomy, group)
-        self._person = lru_cache(64)(self._draw_person)
+        self.person = lru_cache(64)(self._draw_person)
 
     def scan(self, person: int, index: int) -> Simulated:
         return self.clip(person, index, 1)[0]
@@ -104,7 +104,7 @@ class Simulator:
         """Frames in which the head drifts and the noise is fresh. The first is `scan(person, index)`."""
         rng, settings = self._rng(_SCAN, person, index), self.settings
         enrolling = settings.enrolment and index == 0
-        who = self._person(person)
+        who = self.person(person)
         studio = self._studio(scene.draw_angles(settings, rng, frontal=enrolling), rng)
         expression, weights = self._expressions.draw(
             rng, neutral=rng.random() >= settings.expressions or enrolling

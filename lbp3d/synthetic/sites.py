@@ -32,6 +32,8 @@ class Site:
             pitch=rng.uniform(25, 55),
             same_hair=rng.uniform(0.35, 1),
             occlusion=0.05,
+            variety=rng.uniform(0, 1),
+            multipath=0.85,
             masks=0.7 if wears_masks else 0.03,
             enrolment=not wears_masks,
         )

@@ -1,6 +1,8 @@
 """Make what lbp3d/data holds. Each part is built on those before it, as installed.
 
-python -m lbp3d.models.bundle ict-light.npz WORK_FOLDER template | locator | signs | masks | model | decision
+python -m lbp3d.models.bundle ict-light.npz WORK_FOLDER PART
+
+PART is template, locator, signs, masks, model, refine or decision.
 """
 
 import sys
@@ -12,17 +14,20 @@ from lbp3d.model import Model
 from lbp3d.models.bundle.decision import with_ratio
 from lbp3d.models.bundle.masks import learn_masks
 from lbp3d.models.bundle.recognizer import learn_recognizer
+from lbp3d.models.bundle.refinement import refine_recognizer
 from lbp3d.models.bundle.signs import relearn_signs
 from lbp3d.models.bundle.template import learn_template
 from lbp3d.synthetic import FaceModel
 
-PARTS = ("template", "locator", "signs", "masks", "model", "decision")
+PARTS = ("template", "locator", "signs", "masks", "model", "refine", "decision")
 
 
 def main(face_model: Path, folder: Path, part: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if part == "model":
         learn_recognizer(face_model, folder).save(folder / "model.h5")
+    elif part == "refine":
+        refine_recognizer(Model.load(), face_model, folder).save(folder / "model.h5")
     elif part == "decision":
         with_ratio(Model.load(), FaceModel.load(face_model), folder).save(folder / "model.h5")
     else:

@@ -32,7 +32,7 @@ def with_ratio(model: Model, face_model: FaceModel, folder: Path) -> Model:
     rows = [
         np.arange(end - np.prod(size), end).reshape(size) for end, size in zip(ends, SITE_SIZES, strict=True)
     ]
-    sites = Sites(concatenate(described), rows)
+    sites = Sites.of(concatenate(described), rows)
     found = [search for seed in range(_ROUNDS) for search in round_of_searches(sites, seed)]
     ratio = fit_ratio([search for search in found if search.site % _ONE_SITE_IN])
     ratio = with_threshold(ratio, [search for search in found if not search.site % _ONE_SITE_IN])

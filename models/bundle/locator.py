@@ -49,8 +49,8 @@ def learn_locator(face_model: FaceModel) -> dict[str, np.ndarray]:
 
 def _scenes(face_model: FaceModel) -> Callable[[int], tuple[Scan, np.ndarray | None]]:
     """Numbered crops and cluttered frames, each with its true pose, or None if it has no face."""
-    settings = Settings(pitch=60, occlusion=0.4, enrolment=False)
-    crops = Simulator(face_model, settings, _SEED)
+    settings = Settings(pitch=60, occlusion=0.4, masks=0.05, variety=0.5, enrolment=False)
+    crops = Simulator(face_model, replace(settings, multipath=0.5), _SEED)
     rooms = Simulator(face_model, replace(settings, frame=(320, 280), focal=330, clutter=6), _SEED + 1)
 
     def scene(index: int) -> tuple[Scan, np.ndarray | None]:

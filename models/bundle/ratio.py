@@ -16,8 +16,8 @@ _WEIGHT_DECAY = 1e-3
 _STRANGER_WEIGHT = 4.0
 # The simulator is least sure to be right about odd faces, so their strangers count this many times more.
 _ODD_STRANGER_WEIGHT = 3.0
-# A real site is not the average simulated one, so the threshold aims at three quarters of the rate asked.
-_MARGIN = float(np.log(4 / 3))
+# A real site is not the average simulated one, so the rate must hold at this share of them.
+_SHARE_OF_SITES = 0.9
 
 
 def fit_ratio(searches: Sequence[Search]) -> LikelihoodRatio:
@@ -85,11 +85,9 @@ def _unfitted(context: np.ndarray, similarities: int) -> LikelihoodRatio:
 
 
 def with_threshold(ratio: LikelihoodRatio, searches: Sequence[Search]) -> LikelihoodRatio:
-    """Set the threshold so that the rate holds among ordinary strangers, and among odd ones."""
-
-    def excess_among(strangers: Sequence[Search]) -> float:
-        best = np.array([ratio(search.similarities, search.context).max() for search in strangers])
-        return ratio.excess_of(best, np.array([search.people for search in strangers]))
-
-    groups = ([one for one in searches if not one.is_member and one.is_odd == odd] for odd in (False, True))
-    return ratio.shifted(max(map(excess_among, filter(None, groups))) + _MARGIN)
+    """Set the threshold so that the rate holds at most sites, each taken by itself."""
+    strangers = [search for search in searches if not search.is_member]
+    best = np.array([ratio(search.similarities, search.context).max() for search in strangers])
+    people, sites = np.array([(search.people, search.site) for search in strangers]).T
+    excesses = [ratio.excess_of(best[sites == site], people[sites == site]) for site in np.unique(sites)]
+    return ratio.shifted(float(np.quantile(excesses, _SHARE_OF_SITES)))

@@ -59,7 +59,7 @@ def _trials(layers: Layers, scan: Scan, pose: np.ndarray | None) -> list[np.ndar
 
 def _scenes(face_model: FaceModel) -> Callable[[int], tuple[Scan, np.ndarray | None]]:
     """Numbered scenes, each with its true pose, or None if it has no face."""
-    usual = Settings(pitch=60, occlusion=0.3, masks=0.1, enrolment=False)
+    usual = Settings(pitch=60, occlusion=0.3, masks=0.1, variety=0.5, enrolment=False)
     cluttered = replace(usual, frame=(320, 280), focal=330, clutter=6)
     kinds = [usual, cluttered, replace(usual, distance=(1100, 2000))]
     simulators = [Simulator(face_model, settings, _SEED + place) for place, settings in enumerate(kinds)]

@@ -1,4 +1,4 @@
-"""Learning the face template from a morphable model."""
+"""Learning the face template from simulated people."""
 
 import numpy as np
 import trimesh
@@ -8,17 +8,18 @@ from lbp3d.face import cylinder
 from lbp3d.geometry.raster import rasterize
 from lbp3d.synthetic.expressions import Expressions
 from lbp3d.synthetic.morphable import NOSE_TIP, FaceModel
+from lbp3d.synthetic.settings import Settings
+from lbp3d.synthetic.simulator import Simulator
 
 _IDENTITY_MODES, _EXPRESSION_MODES, _EXAMPLES = 80, 20, 64
 _EXPRESSIONS = 1500
-# Real faces differ in more ways than the model's: smooth bumps of these widths and heights, in mm.
-_UNMODELLED = ((28.0, 0.9), (11.0, 0.5))
+# Real faces differ in more ways than the morphable model's, so half of these people lie well outside it.
+_PEOPLE, _WORLD, _SEED = 6000, Settings(variety=0.5), 105
 
 
 def learn_template(model: FaceModel) -> dict[str, np.ndarray]:
     """The arrays of `lbp3d.face.template.Template`."""
     mean = model.mean - model.mean[NOSE_TIP]
-    identity = model.identity - model.identity[:, NOSE_TIP, None]
     rng, drawer = np.random.default_rng(0), Expressions(model.expression_names)
     blends = np.array([drawer.draw(rng, neutral=False)[1] for _ in range(_EXPRESSIONS)])
     radius, corners, shares = _unwrap(mean, model.triangles)
@@ -32,8 +33,9 @@ def learn_template(model: FaceModel) -> dict[str, np.ndarray]:
     surface = trimesh.Trimesh(points, mesh, process=False)
     normals = np.array(surface.vertex_normals)
     areas = np.bincount(mesh.ravel(), np.repeat(surface.area_faces / 3, 3))
-    bumps = [_bumps(points, width, height)[..., None] * normals for width, height in _UNMODELLED]
-    identity, _ = _principal(np.concatenate([at_points(identity), *bumps]), points, normals, areas)
+    simulator = Simulator(model, _WORLD, _SEED)
+    people = np.array([at_points(simulator.person(number).shape) for number in range(_PEOPLE)])
+    identity, _ = _principal((people - points) / np.sqrt(_PEOPLE), points, normals, areas)
     scale = np.sqrt(_EXPRESSIONS)
     expressions = np.tensordot(blends, at_points(model.expression), 1)
     expression, weights = _principal(expressions / scale, points, normals, areas)
@@ -87,18 +89,6 @@ def _thin_out(radius: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     mesh = mesh[np.isfinite(radius.ravel()[mesh]).all(axis=1)]
     cells, renumbered = np.unique(mesh, return_inverse=True)
     return cells, renumbered.reshape(-1, 3)
-
-
-def _bumps(points: np.ndarray, width: float, height: float) -> np.ndarray:
-    """The modes of a smooth, mostly symmetric random field over the points."""
-
-    def closeness(others: np.ndarray) -> np.ndarray:
-        return np.exp(-0.5 * np.sum((points[:, None] - others) ** 2, axis=2) / width**2)
-
-    values, vectors = np.linalg.eigh(
-        height**2 * (closeness(points) + 0.7 * closeness(points * [-1, 1, 1])) / 1.3
-    )
-    return (vectors[:, -200:] * np.sqrt(np.maximum(values[-200:], 0))).T
 
 
 def _relief(points: np.ndarray, normals: np.ndarray, areas: np.ndarray) -> np.ndarray:

@@ -20,6 +20,8 @@ _RIVALS = 3  # The candidates of a search that are kept beside the true one. The
 _MOST_WIDENING = 1.4
 # Faces are of an odd size when they are this share larger or smaller than the mean face.
 ODD_SIZE = 0.09
+# A site's people are look-alikes when the mean cosine between their embeddings is over this.
+_ALIKE = 0.35
 
 
 class Sites(NamedTuple):
@@ -27,12 +29,21 @@ class Sites(NamedTuple):
 
     features: Features
     rows: Sequence[np.ndarray]
+    has_look_alikes: Sequence[bool]
+
+    @classmethod
+    def of(cls, features: Features, rows: Sequence[np.ndarray]) -> "Sites":
+        def likeness(enrolled: np.ndarray) -> float:
+            embeddings = unit(np.hstack([features[name][enrolled] for name in networks_of(features)]))
+            return float((embeddings @ embeddings.T)[np.triu_indices(len(enrolled), 1)].mean())
+
+        return cls(features, rows, [likeness(scans[:, 0]) > _ALIKE for scans in rows])
 
 
 class Search(NamedTuple):
     """The evidence for the likeliest candidates of one probe. `same` marks the true person, if enrolled.
 
-    `is_odd` says that the probe wears a mask or has an odd size.
+    `is_odd` says that the probe wears a mask, has an odd size, or is one of a site's look-alikes.
     """
 
     similarities: np.ndarray
@@ -77,7 +88,7 @@ def searches(sites: Sites, site: int, rng: np.random.Generator) -> Iterator[Sear
         if unusual_rows(views).all():
             continue
         seen = Conditions(*views[CONDITIONS].mean(axis=0))
-        is_odd = bool(seen.masked or abs(seen.size) > ODD_SIZE)
+        is_odd = bool(seen.masked or abs(seen.size) > ODD_SIZE or sites.has_look_alikes[site])
         candidates, evidence = search.evidence(views)
         same = (candidates == person) & (person < members)
         kept = np.argsort(-evidence.similarities[:, 1:].sum(axis=1) - 100 * same)[: _RIVALS + 1]

@@ -108,6 +108,7 @@ def test_a_member_who_walks_up_is_named_in_one_visit(gallery, figures):
 
 
 def test_a_long_stay_keeps_few_views_and_no_frames(gallery, figures, monkeypatch):
+    monkeypatch.setattr("lbp3d.live.visitor._FIRST_TESTS", 4)
     tests = count_calls(monkeypatch, Matcher, "identify")
     scans_before = sum(isinstance(thing, Scan) for thing in gc.get_objects())
     tracker, times = lbp3d.Tracker(gallery), np.arange(0, 20, 0.2)

@@ -108,5 +108,5 @@ def test_a_gallery_of_format_2_keeps_its_people_scans_and_fields(tmp_path, faces
 def test_a_saved_likelihood_ratio_gets_the_evidence_that_it_was_fitted_on():
     model = Model.load(FIXTURES / "model-2.h5")
     scores = Matcher(model.scoring, model.classes).scores(model.classes.features).fused[0]
-    np.testing.assert_allclose(scores, [37.0, -3.3, -8.1], atol=0.5)
+    np.testing.assert_allclose(scores, [36.1, -4.4, -9.4], atol=0.5)
     assert model.training == {"seed": 3}

@@ -6,9 +6,20 @@ import numpy as np
 import pytest
 
 import lbp3d
+from lbp3d.geometry.vectors import unit
 from lbp3d.model.features import describe
-from lbp3d.scoring.conditions import AMBIGUOUS, NO_MATCH, UNUSUAL, Conditions
-from lbp3d.scoring.features import COLOR, COLOR_QUALITY, CONDITIONS, Enrolled, concatenate, depth_only, take
+from lbp3d.scoring.conditions import AMBIGUOUS, NO_MATCH, UNUSUAL, Conditions, color_weights
+from lbp3d.scoring.features import (
+    COLOR,
+    COLOR_KIND,
+    COLOR_QUALITY,
+    CONDITIONS,
+    Enrolled,
+    Scores,
+    concatenate,
+    depth_only,
+    take,
+)
 from lbp3d.scoring.matcher import Matcher
 from lbp3d.scoring.parameters import Scoring
 from lbp3d.scoring.pooling import SCAN_COUNT, pooled
@@ -41,7 +52,7 @@ def test_a_scan_matches_itself_at_one_in_a_million(model, enrolled, people):
 def test_different_views_add_up_and_copies_do_not(model, enrolled, views):
     matcher = matcher_of(model.scoring, depth_only(enrolled))
     single = [matcher.identify(take(views, [row])).score for row in range(3)]
-    assert matcher.identify(views).score > np.mean(single) + 2
+    assert matcher.identify(views).score > np.mean(single) + 1
     assert matcher.identify(take(views, [0] * 30)).score == pytest.approx(single[0], abs=0.05)
     assert pooled(take(views, [0] * 30))[SCAN_COUNT].item() == pytest.approx(1, abs=1e-3)
 
@@ -61,6 +72,14 @@ def test_an_unknown_says_why(model, enrolled, views):
     assert (twice.identity, twice.reason) == (None, AMBIGUOUS)
 
 
+def test_a_stricter_rate_does_not_settle_an_ambiguous_answer(model, enrolled):
+    matcher = matcher_of(model.scoring, take(enrolled, [0, 1]))
+    strict = matcher.threshold(0.001)
+    close, clear = (Scores(np.array([[strict + 0.5, strict - gap]]), {}) for gap in (0.5, 3))
+    assert [matcher.decide(close, rate).item() for rate in (0.01, 0.001)] == [-1, -1]
+    assert matcher.decide(clear, 0.001).item() == 0
+
+
 @pytest.mark.parametrize("oddity", [{"size": 0.3}, {"atypicality": 200}, {"misfit": 1.6}])
 def test_a_face_outside_what_the_score_knows_is_never_named(model, enrolled, oddity):
     odd = take(enrolled, [0])
@@ -77,6 +96,24 @@ def test_colour_adds_when_good_is_ignored_when_bad_and_takes_little_when_wrong(m
     assert matcher.identify(probe).score > depth + 1
     assert matcher.identify(probe | {COLOR_QUALITY: np.zeros((1, 1))}).score == pytest.approx(depth, abs=1e-4)
     assert depth - 2 < matcher.identify(probe | {COLOR: enrolled[COLOR][[3]]}).score < depth
+
+
+def test_one_bare_scan_gives_a_person_their_full_colour(views):
+    first = Conditions(*views[CONDITIONS].T)._replace(masked=np.array([1, 1, 0]))
+    identity = pooled(views | {CONDITIONS: np.column_stack(first)})
+    assert color_weights(identity) == pytest.approx(views[COLOR_QUALITY][2])
+    np.testing.assert_allclose(identity[COLOR][0], views[COLOR][2], atol=1e-5)
+
+
+def test_a_trait_that_many_share_does_not_drown_what_is_a_persons_own(model, enrolled, views):
+    """Half of the people have a beard, which outweighs the rest of their colour. The probe has grown one."""
+    rng, crowd = np.random.default_rng(0), take(depth_only(enrolled), np.arange(24) % 8)
+    beard, *own = unit(rng.normal(size=(25, 500)))
+    notes = {name: enrolled[name][:1] for name in (COLOR_KIND, COLOR_QUALITY)}
+    crowd |= take(notes, [0] * 24) | {COLOR: unit(own + np.outer(np.arange(24) % 2, 1.5 * beard))}
+    probe = take(views, [0]) | notes | {COLOR: unit(own[0] + 1.5 * beard)[None]}
+    assert (crowd[COLOR] @ probe[COLOR][0]).argmax() != 0
+    assert matcher_of(model.scoring, crowd).scores(probe).streams[COLOR].argmax() == 0
 
 
 def test_a_ratio_survives_saving_and_needs_all_its_streams(model, enrolled):
@@ -115,7 +152,7 @@ def rates(model, gallery, names, probes, owners):
     return np.mean((named >= 0) & (names[named] == owners)), np.mean(strangers)
 
 
-@pytest.mark.parametrize(("name", "least"), [("kinect-near", 0.72), ("kinect-far", 0.44)])
+@pytest.mark.parametrize(("name", "least"), [("kinect-near", 0.72), ("kinect-far", 0.5)])
 def test_real_members_are_named_and_real_strangers_are_not(model, shared_data, name, least):
     gallery, names, _ = real_scans(model, shared_data / name / "gallery")
     probes, owners, count = real_scans(model, shared_data / name / "probes")

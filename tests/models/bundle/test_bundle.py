@@ -1,17 +1,20 @@
+from types import SimpleNamespace
+
 import numpy as np
 
 import lbp3d
 from lbp3d.face.template import load_arrays
-from lbp3d.models.bundle import decision, locator, masks, recognizer, signs
+from lbp3d.models.bundle import decision, locator, masks, recognizer, refinement, signs, template
 from lbp3d.models.bundle.__main__ import main
 
 
-def test_the_bundled_template_is_what_its_command_makes(face_model_path, tmp_path):
+def test_the_bundled_template_is_what_its_command_makes(face_model_path, tmp_path, monkeypatch):
+    monkeypatch.setattr(template, "_PEOPLE", 100)
     main(face_model_path, tmp_path, "template")
     bundled = load_arrays("template.npz")
     with np.load(tmp_path / "template.npz") as made:
         assert {name: made[name].shape for name in made} == {name: a.shape for name, a in bundled.items()}
-        # The modes are left out: their signs are the linear algebra library's to choose.
+        # The modes are left out: they are of fewer people here.
         for name in ("points", "normals", "areas", "triangles", "relief", "radius", "landmarks"):
             np.testing.assert_allclose(made[name], bundled[name], atol=0.01)
 
@@ -37,6 +40,26 @@ def test_a_short_run_makes_a_calibrated_model_and_resumes(face_model_path, tmp_p
     assert lbp3d.verify(scan, scan, model=first).same
     main(face_model_path, tmp_path, "model")
     assert lbp3d.Model.load(tmp_path / "model.h5").fingerprint == first.fingerprint
+
+
+def test_a_short_run_refines_the_installed_networks(face_model_path, tmp_path, monkeypatch, faces):
+    monkeypatch.setattr(refinement, "_PEOPLE", 6)
+    monkeypatch.setattr(refinement, "_EPOCHS", 4)
+    monkeypatch.setattr(recognizer, "_CALIBRATION_PEOPLE", 6)
+    main(face_model_path, tmp_path, "refine")
+    models = lbp3d.Model.load(), lbp3d.Model.load(tmp_path / "model.h5")
+    before, after = (model.embed(faces["ada"].render(model.recipe))["depth"][0] for model in models)
+    assert 0.8 < before @ after < 0.99999
+
+
+def test_look_alikes_are_trained_side_by_side(monkeypatch):
+    monkeypatch.setattr(refinement, "_GROUP", 5)
+    families, views = np.arange(15) % 3, np.arange(15 * refinement.SCANS)
+    corpus = SimpleNamespace(labels=views // refinement.SCANS)
+    order = refinement.among_look_alikes(np.eye(3)[families], corpus, views, np.random.default_rng(0)).views
+    assert sorted(order) == list(views)
+    assert not np.ptp(corpus.labels[order].reshape(15, -1), axis=1).any()
+    assert not np.ptp(families[corpus.labels[order]].reshape(3, -1), axis=1).any()
 
 
 def test_a_short_run_learns_to_tell_masks(face_model_path, tmp_path, monkeypatch):
