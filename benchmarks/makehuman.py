@@ -1,4 +1,4 @@
-"""People of a kind that no bundled weight has seen: MakeHuman's, from its CC0 base mesh and targets.
+"""People of a kind that no bundled weight was fitted on: MakeHuman's, from its CC0 base mesh and targets.
 
 The files are in the folder anny/data/mpfb2 of the `anny` package. Nothing of that package is imported.
 """

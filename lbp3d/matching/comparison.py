@@ -47,7 +47,7 @@ def compare_with_people(
     is_unlike_own = own is not None and own < not_them_threshold(scoring, scan)
     best = max(scores, key=scores.__getitem__, default=None)
     share = len(people.labels) / gallery_scans
-    if best is None or scores[best] < matcher.threshold(_SOMEONE_ELSE_RATE * share):
+    if best is None or scores[best] < matcher.threshold(_SOMEONE_ELSE_RATE, share=share):
         return Comparison(is_unlike_own=is_unlike_own)
     return Comparison(best, own is None or scores[best] > own, is_unlike_own)
 

@@ -27,10 +27,13 @@ class Matcher:
         """Every probe against every person, fused and in each stream."""
         return self._search.scores(probes)._replace(refused=unusual_rows(probes))
 
-    def threshold(self, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE) -> float:
-        """The score that a stranger's probe reaches, against anyone enrolled, at the given rate."""
+    def threshold(self, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE, *, share: float = 1) -> float:
+        """The score that a stranger's probe reaches, against anyone enrolled, at the given rate.
+
+        If this matcher holds only a `share` of a gallery, the rate is for the whole gallery.
+        """
         check_false_match_rate(false_match_rate)
-        return self._search.threshold(false_match_rate)
+        return self._search.threshold(false_match_rate, share)
 
     def decide(self, scores: Scores, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE) -> np.ndarray:
         """(Q,): the column of the person named for each probe, or -1 for unknown."""

@@ -1,5 +1,6 @@
 """Scoring people by the likelihood ratio, with each person's scans pooled."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +29,9 @@ _KEPT_IDENTITIES = 2048
 # Real heads of an odd size are more alike than the simulated ones that the ratio was fitted on. A pair that
 # is small, or large, by the shares in this range loses up to so much of its score.
 _ODD_SIZES, _MOST_CAUTION = (0.07, 0.14), 4.0
+# Among people of a kind that the ratio was not fitted on, high scores thin out more slowly than it expects.
+# So below this false-match rate, the threshold rises faster by this share.
+_LOW_RATE, _HEAVY_TAIL = 0.0025, 0.9
 
 
 class RatioSearch:
@@ -41,9 +45,10 @@ class RatioSearch:
         self._people = len(enrolled.names)
         self._identities: dict[int, Features] = {}
 
-    def threshold(self, false_match_rate: float) -> float:
+    def threshold(self, false_match_rate: float, share: float) -> float:
         assert self._scoring.ratio is not None
-        return self._scoring.ratio.threshold(false_match_rate / self._people)
+        caution = _HEAVY_TAIL * max(math.log(_LOW_RATE / false_match_rate), 0)
+        return self._scoring.ratio.threshold(false_match_rate * share / self._people) + caution
 
     def scores(self, probes: Features) -> Scores:
         everyone, rows = np.arange(self._people), range(len(probes[GEOMETRY]))

@@ -23,8 +23,8 @@ class StandardSearch:
     def __init__(self, scoring: Scoring, enrolled: Enrolled) -> None:
         self._scoring, self._enrolled = scoring, enrolled
 
-    def threshold(self, false_match_rate: float) -> float:
-        return self._scoring.threshold(false_match_rate, len(self._enrolled.labels))
+    def threshold(self, false_match_rate: float, share: float) -> float:
+        return self._scoring.threshold(false_match_rate * share, len(self._enrolled.labels))
 
     def scores(self, probes: Features) -> Scores:
         labels, count = self._enrolled.labels, len(next(iter(probes.values())))

@@ -72,6 +72,13 @@ def test_an_unknown_says_why(model, enrolled, views):
     assert (twice.identity, twice.reason) == (None, AMBIGUOUS)
 
 
+def test_the_threshold_rises_faster_at_low_rates_but_not_in_large_galleries(model, enrolled):
+    matcher = matcher_of(model.scoring, enrolled)
+    steps = np.diff([matcher.threshold(rate) for rate in (0.1, 0.01, 0.001, 0.0001)])
+    assert steps[0] < steps[1] < steps[2] == pytest.approx(1.9 * np.log(10))
+    assert matcher.threshold(share=0.001) - matcher.threshold() == pytest.approx(np.log(1000))
+
+
 def test_a_stricter_rate_does_not_settle_an_ambiguous_answer(model, enrolled):
     matcher = matcher_of(model.scoring, take(enrolled, [0, 1]))
     strict = matcher.threshold(0.001)
