@@ -41,7 +41,7 @@ def gather_evidence(probe: Features, candidates: Features, nearest: np.ndarray, 
     The cohort is the candidates that `nearest` marks, but for the best. What the probe shares with them too,
     such as a sensor's bias, an age or an ancestry, is no sign of who it is.
     """
-    asked, known = _embeddings(probe)[0], _embeddings(candidates)
+    asked, known = joint_embeddings(probe)[0], joint_embeddings(candidates)
     geometry = log_ratios(probe[GEOMETRY][0], candidates[GEOMETRY])
     cosines, shapes = known @ asked, _compressed(geometry)
     cohort = nearest.copy()
@@ -87,7 +87,8 @@ def _centred_where_seen(probe: np.ndarray, rows: np.ndarray, centres: np.ndarray
     return np.einsum("ij,ij->i", unit((probe - centres) * (probe != 0)), unit((rows - centres) * (rows != 0)))
 
 
-def _embeddings(features: Features) -> np.ndarray:
+def joint_embeddings(features: Features) -> np.ndarray:
+    """For each row, the embeddings of all the networks as one unit vector."""
     return unit(np.hstack([features[name] for name in sorted(networks_of(features))]))
 
 

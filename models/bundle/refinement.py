@@ -46,9 +46,10 @@ def refine_recognizer(base: Model, face_model: Path, folder: Path) -> Model:
 
 
 def looks_of(store: Store, model: Model) -> np.ndarray:
-    """Each person's mean embedding. The store holds their SCANS scans in a row."""
+    """Each person's mean depth embedding. The store holds their SCANS scans in a row."""
+    depth_alone = Model(model.recipe, model.architecture, {"depth": model.networks["depth"]})
     parts = np.array_split(np.arange(len(store)), -(-len(store) // 4096))
-    embeddings = np.concatenate([model.embed(store.images(part))["depth"] for part in parts])
+    embeddings = np.concatenate([depth_alone.embed(store.images(part))["depth"] for part in parts])
     return unit(embeddings.reshape(len(store.names), SCANS, -1).mean(axis=1))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from lbp3d.geometry.vectors import unit
 from lbp3d.scoring.conditions import Conditions, unusual_rows
+from lbp3d.scoring.evidence import joint_embeddings
 from lbp3d.scoring.features import CONDITIONS, Enrolled, Features, networks_of, take
 from lbp3d.scoring.parameters import Scoring
 from lbp3d.scoring.ratio_search import RatioSearch
@@ -34,7 +35,7 @@ class Sites(NamedTuple):
     @classmethod
     def of(cls, features: Features, rows: Sequence[np.ndarray]) -> "Sites":
         def likeness(enrolled: np.ndarray) -> float:
-            embeddings = unit(np.hstack([features[name][enrolled] for name in networks_of(features)]))
+            embeddings = joint_embeddings(take(features, enrolled))
             return float((embeddings @ embeddings.T)[np.triu_indices(len(enrolled), 1)].mean())
 
         return cls(features, rows, [likeness(scans[:, 0]) > _ALIKE for scans in rows])
