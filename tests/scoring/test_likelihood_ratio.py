@@ -52,7 +52,7 @@ def test_a_scan_matches_itself_at_one_in_a_million(model, enrolled, people):
 def test_different_views_add_up_and_copies_do_not(model, enrolled, views):
     matcher = matcher_of(model.scoring, depth_only(enrolled))
     single = [matcher.identify(take(views, [row])).score for row in range(3)]
-    assert matcher.identify(views).score > np.mean(single) + 1
+    assert matcher.identify(views).score > np.mean(single) + 1.5
     assert matcher.identify(take(views, [0] * 30)).score == pytest.approx(single[0], abs=0.05)
     assert pooled(take(views, [0] * 30))[SCAN_COUNT].item() == pytest.approx(1, abs=1e-3)
 

@@ -158,8 +158,8 @@ def test_an_estimate_counts_the_frontal_views_of_compact_pretraining(samples, fa
 
 
 def test_an_estimate_writes_nothing(eurecom, tmp_path, untimed):
-    result = reproduce("eurecom", eurecom, "--estimate", "--epochs", 100, "-o", tmp_path / "out", "--json")
-    assert json.loads(result.stdout)["seconds"] == pytest.approx(2 * 100 * 6 * 19 * 0.01, abs=100)
+    result = reproduce("eurecom", eurecom, "--estimate", "--epochs", 1000, "-o", tmp_path / "out", "--json")
+    assert json.loads(result.stdout)["seconds"] == pytest.approx(2 * 1000 * 6 * 19 * 0.01, abs=30)
     assert not (tmp_path / "out").exists()
 
 
