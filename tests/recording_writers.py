@@ -77,8 +77,8 @@ def write_mkv(path, depths, cameras, pictures=()):
         for title, codec, layout, frames in tracks:
             if len(frames):
                 stream = container.add_stream(codec, 15)
-                stream.height, stream.width = frames[0].shape[:2]
-                stream.pix_fmt, stream.metadata["title"] = layout, title
+                stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+                stream.codec_context.pix_fmt, stream.metadata["title"] = layout, title
                 streams.append((stream, frames))
         if cameras:
             calibration = json.dumps({"CalibrationInformation": {"Cameras": cameras}}).encode()

@@ -42,7 +42,7 @@ def _track(container: Any, title: str) -> Any:
 def _packets(path: Path, title: str) -> Generator[tuple[float, Any], None, None]:
     with _opened(path) as container:
         if track := _track(container, title):
-            check_limit(track.width * track.height, MAX_COLOR_PIXELS, "pixels")
+            check_limit(track.codec_context.width * track.codec_context.height, MAX_COLOR_PIXELS, "pixels")
             for packet in container.demux(track):
                 if packet.size:
                     yield float(packet.pts * packet.time_base), packet
