@@ -70,6 +70,7 @@ def _setting(name: str, kind: type, metavar: str, text: str, default: object, **
 @_setting("--variety", float, "SHARE", "Of people far outside the face model, children among them.", 0)
 @_setting("--multipath", float, "SHARE", "Of time-of-flight devices whose bouncing light is traced.", 0)
 @_setting("--population", int, "SEED", "Draw everyone from one group, such as an age.", "all adults")
+@_setting("--family", int, "SEED", "Let everyone descend from a few founders.", "unrelated people")
 @_setting("--focal-error", float, "SHARE", "By which the stated focal length is too long.", 0)
 @_setting("--unit-error", float, "SHARE", "By which all lengths read too large.", 0)
 @_setting("--glasses", float, "SHARE", "Of people who usually wear glasses.", 0.2)

@@ -8,10 +8,11 @@ from lbp3d.geometry.camera import Camera
 
 # Each sensor, and its share of the scans when all are used.
 SENSORS = {"tof": 0.52, "structured-light": 0.14, "active-stereo": 0.11, "stereo-mesh": 0.14, "laser": 0.09}
-_OPTIONAL = ("population", "masks", "focal_error", "unit_error", "variety", "multipath")
+_OPTIONAL = ("population", "family", "masks", "focal_error", "unit_error", "variety", "multipath")
 _LIMITS = {
     "device": (0, 10**9),
     "population": (0, 10**9),
+    "family": (0, 10**9),
     "masks": (0, 1),
     "focal_error": (-0.5, 0.5),
     "unit_error": (-0.5, 0.5),
@@ -61,6 +62,7 @@ class Settings:
             and breadth, and features that the model never puts together.
         multipath: the share of time-of-flight devices for which the light that bounces about the face is
             traced. For the others it is imitated, which is quicker.
+        family: the seed of a few founders from whom everyone descends. None draws unrelated people.
     """
 
     sensors: tuple[str, ...] = tuple(SENSORS)
@@ -85,6 +87,7 @@ class Settings:
     unit_error: float = 0
     variety: float = 0
     multipath: float = 0
+    family: int | None = None
 
     def __post_init__(self) -> None:
         if not self.sensors or not set(self.sensors) <= set(SENSORS):

@@ -12,6 +12,7 @@ from lbp3d.scan import Scan
 from lbp3d.synthetic import props, scene
 from lbp3d.synthetic.anatomy import Anatomy
 from lbp3d.synthetic.expressions import Expressions
+from lbp3d.synthetic.families import draw_family
 from lbp3d.synthetic.measure import measure
 from lbp3d.synthetic.mesh import Mesh, join, moved
 from lbp3d.synthetic.morphable import FIRST_EYE_VERTEX, FaceModel
@@ -95,6 +96,8 @@ class Simulator:
         self._expressions = Expressions(face_model.expression_names)
         group = self.settings.population
         self._population = None if group is None else draw_population(face_model, self._anatomy, group)
+        kin = self.settings.family
+        self._family = None if kin is None else draw_family(lambda rng: self._unrelated(rng).shape, kin)
         self.person = lru_cache(64)(self._draw_person)
 
     def scan(self, person: int, index: int) -> Simulated:
@@ -172,8 +175,13 @@ class Simulator:
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(stream, person, index)))
 
     def _draw_person(self, person: int) -> Person:
-        rng, color = self._rng(_PERSON, person, 0), self.settings.color
-        population = self._population
+        who = self._unrelated(self._rng(_PERSON, person, 0))
+        if self._family is None:
+            return who
+        return replace(who, shape=self._family.member(who.shape, self._rng(_PERSON, person, 1)))
+
+    def _unrelated(self, rng: np.random.Generator) -> Person:
+        population, color = self._population, self.settings.color
         if self.settings.variety and rng.random() < self.settings.variety:
             population = draw_outlier(self.face_model, self._anatomy, rng, population)
         return draw_person(self.face_model, self._anatomy, rng, color=color, population=population)

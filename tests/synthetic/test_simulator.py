@@ -92,6 +92,17 @@ def test_variety_takes_people_outside_the_model_and_its_sizes(model):
     assert np.ptp(varied[..., 1], axis=1).min() < 0.95 * np.ptp(usual[..., 1], axis=1).min()
 
 
+def test_a_family_differs_in_fewer_ways_than_unrelated_people(model):
+    def spreads(family):
+        simulator = Simulator(model, Settings(family=family))
+        heads = np.array([simulator.person(person).shape.ravel() for person in range(40)])
+        return np.linalg.svd(heads - heads.mean(axis=0), compute_uv=False)
+
+    unrelated = spreads(None)
+    for related in map(spreads, range(3)):
+        assert 0.3 < related[10:].sum() / unrelated[10:].sum() < 0.9
+
+
 def test_a_clip_drifts_with_fresh_noise(model):
     simulator = Simulator(model, Settings(sensors=("tof",)))
     first, second = simulator.clip(1, 0, 2)
