@@ -20,6 +20,7 @@ from lbp3d._support.parallel import ordered_map
 from lbp3d.geometry.raster import rasterize
 from lbp3d.geometry.rotation import transformed
 from lbp3d.model.features import describe
+from lbp3d.scoring.calibration import fit_scoring
 from lbp3d.scoring.features import concatenate, take
 from lbp3d.synthetic import FaceModel, props
 from lbp3d.synthetic.sites import Site
@@ -58,26 +59,52 @@ def cell(trial, members, strangers):
     return f"{100 * found * np.mean(members):.1f} / {100 * np.mean(strangers):.1f}"
 
 
-def whole_gallery(gallery, probes, truth, rate=0.01):
+def whole_gallery(gallery, probes, truth, rate=0.01, *, model=MODEL, labels=None):
     """Everyone is enrolled. For a stranger, the probe's own person is left out."""
-    match, everyone, strangers = matcher(MODEL, gallery), np.arange(len(gallery["geometry"])), []
+    labels = np.arange(len(gallery["geometry"])) if labels is None else labels
+    match, strangers = matcher(model, gallery, labels), []
     for person in np.unique(truth):
-        others = matcher(MODEL, take(gallery, everyone != person))
+        others = matcher(
+            model, take(gallery, labels != person), (labels - (labels > person))[labels != person]
+        )
         strangers += list(others.decide(others.scores(take(probes, truth == person)), rate) >= 0)
     return match.decide(match.scores(probes), rate) == truth, strangers
 
 
 def three_scans(gallery, probes, truth):
-    """Two of each person's probes are enrolled too, or one if they have only two. The rest are asked."""
-    rng, one, three = np.random.default_rng(0), [], []
+    """Two of each person's probes are enrolled too, or one if they have only two. The rest are asked.
+
+    Returns the members and strangers named from one scan a person, and from these.
+    """
+    rng, people, tallies = np.random.default_rng(0), np.arange(len(gallery["geometry"])), ([], [])
     for _ in range(5):
         further = np.concatenate([rng.permutation(np.flatnonzero(truth == p))[1:3] for p in np.unique(truth)])
         rest = np.setdiff1d(np.arange(len(truth)), further)
-        labels = np.append(np.arange(len(gallery["geometry"])), truth[further])
-        larger = matcher(MODEL, concatenate([gallery, take(probes, further)]), labels)
-        for hits, match in ((one, matcher(MODEL, gallery)), (three, larger)):
-            hits += list(match.decide(match.scores(take(probes, rest))) == truth[rest])
-    return f"{100 * np.mean(one):.1f} and {100 * np.mean(three):.1f}"
+        asked, larger = (take(probes, rest), truth[rest]), concatenate([gallery, take(probes, further)])
+        tallies[0].append(whole_gallery(gallery, *asked))
+        tallies[1].append(whole_gallery(larger, *asked, labels=np.append(people, truth[further])))
+    return map(joined, tallies)
+
+
+def joined(tallies):
+    return [np.concatenate(side) for side in zip(*tallies, strict=True)]
+
+
+def after_calibration(gallery, probes, truth):
+    """Each third of the people is enrolled from one scan, and the other two thirds calibrate the model.
+
+    Returns the members and strangers named before that, and after.
+    """
+    people, tallies = np.arange(len(gallery["geometry"])), ([], [])
+    for third in range(3):
+        own, asked = people % 3 == third, truth % 3 == third
+        others = concatenate([take(gallery, ~own), take(probes, ~asked)])
+        scoring = fit_scoring(others, np.append(people[~own], truth[~asked]), base=MODEL.scoring)
+        for found, model in zip(tallies, (MODEL, replace(MODEL, scoring=scoring)), strict=True):
+            found.append(
+                whole_gallery(take(gallery, own), take(probes, asked), truth[asked] // 3, model=model)
+            )
+    return map(joined, tallies)
 
 
 def features_of(trial, color=False):
@@ -110,7 +137,8 @@ def real_column(folder, crowd):
     column = {
         f"Everyone, at a rate of {rate:g}": cell(trial, *whole_gallery(*parts, rate)) for rate in RATES[:4]
     }
-    column["Everyone, with `--color`"] = cell(trial, *whole_gallery(*features_of(trial, color=True)))
+    in_color = features_of(trial, color=True)
+    column["Everyone, with `--color`"] = cell(trial, *whole_gallery(*in_color))
     for name, size, draws in (
         ("1 person", 1, 80),
         ("3 people", 3, 40),
@@ -134,12 +162,17 @@ def real_column(folder, crowd):
     column["Everyone, with masks on the probes within 20° of frontal"] = cell(
         covered, *whole_gallery(parts[0], probes, covered.truth[frontal])
     )
-    column["Members named from 1 enrolled scan, and from 3"] = three_scans(*parts)
+    for name, pair in (
+        ("Everyone, from 1 scan → 3 scans", three_scans(*parts)),
+        ("The same, with `--color`", three_scans(*in_color)),
+        ("A third → after `calibrate` on the other people", after_calibration(*parts)),
+    ):
+        column[name] = " → ".join(cell(trial, *named) for named in pair)
     return column
 
 
-def simulated_site(face_model, seed):
-    site = Site(face_model, seed)
+def simulated_site(face_model, seed, *, related=False):
+    site = Site(face_model, seed, family=seed if related else None)
     gallery = describe(MODEL, [site.face(person, 0) for person in range(20)])
     probes = describe(MODEL, [site.face(person, scan) for person in range(20) for scan in (1, 2)])
     return gallery, probes, np.repeat(np.arange(20), 2)
@@ -174,7 +207,8 @@ if __name__ == "__main__":
     columns = [real_column(folder, crowd) for folder in arguments.folders]
     header = ["Enrolled: members / strangers named, %", *(folder.name for folder in arguments.folders)]
     print_table(header, ([name, *(column[name] for column in columns)] for name in columns[0]))
-    kinds = {"New sites": sites}
+    families = ordered_map(partial(simulated_site, arguments.face_model, related=True), UNSEEN_SITES)
+    kinds = {"New sites": sites, "Families": list(families)}
     for spread in SLIDER_SPREADS if arguments.makehuman else ():
         held_out = list(ordered_map(partial(held_out_site, arguments.makehuman, spread), HELD_OUT_SITES))
         kinds[f"MakeHuman, {spread}"] = [site for site, _ in held_out]

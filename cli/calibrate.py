@@ -23,7 +23,7 @@ from lbp3d.matching.calibrate import calibrate
 def command(
     folders: tuple[Path, ...], path: Path, options: dict[str, Any], jobs: int | None, overwrite: bool
 ) -> None:
-    """Fit a model's thresholds to FOLDER/<person>/<scans>, and write a new model.
+    """Fit a model's thresholds and pose bias to FOLDER/<person>/<scans>, and write a new model.
 
     Give five people or more, with several scans each, whom the model was not trained on.
     """

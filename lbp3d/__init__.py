@@ -4,7 +4,7 @@ import pkgutil
 
 import lazy_loader
 
-__version__ = "0.3.0"
+__version__ = "0.3.1"
 
 # Python started in a checkout imports this folder, which has no `cli` or `models`; the installed copy does.
 __path__ = pkgutil.extend_path(__path__, __name__)

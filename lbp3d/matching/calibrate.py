@@ -25,7 +25,7 @@ def calibrate(
     jobs: int | None = None,
     on_scan: Callable[[InputError | None], object] = lambda error: None,
 ) -> Model:
-    """A copy of a model, with its thresholds and fusion weights fitted to these scans.
+    """A copy of a model, with its thresholds, fusion weights and bias by pose fitted to these scans.
 
     Args:
         scans: (name, scan) pairs of five people or more, with several scans each, whom the model was not

@@ -26,7 +26,7 @@ from lbp3d.scoring.features import (
 )
 
 # Raise this whenever a face's features change for the same model. A test of golden features holds it.
-FEATURE_VERSION = 4
+FEATURE_VERSION = 5
 
 _BATCH = 32
 

@@ -135,4 +135,5 @@ def conditions_of(face: Face, shape: Shape, masked: bool) -> Conditions:
         size=shape.identity @ _basis().growth,
         masked=masked,
         pixels=0 if face.box is None else face.box[3] - face.box[1],
+        rightward=face.viewpoint[0],
     )

@@ -50,7 +50,8 @@ def fit_scoring(features: Features, labels: np.ndarray, *, base: Scoring | None 
 
     Each person's first scan plays the enrolled one. Given enough people, half or more are set aside to train
     Joint Bayesian. With `base`, its warps are kept, since those need many people, and so are its matchers.
-    Its likelihood ratio is kept too, with the threshold moved to suit these people.
+    Its likelihood ratio is kept too, with the threshold moved to suit these people, and their sensor's
+    bias by pose.
     """
     labels, base = np.asarray(labels), base or Scoring()
     people = _people(labels)
@@ -75,7 +76,12 @@ def fit_scoring(features: Features, labels: np.ndarray, *, base: Scoring | None 
             scoring, {name: _scores(name, streams[name], trial) for name in depth}, trial.same
         )
     if base.ratio and base.has_ratio_for(features):
-        scoring = replace(scoring, ratio=_moved_threshold(base, base.ratio, features, labels, people[:tried]))
+        names, numbers = np.unique(labels, return_inverse=True)
+        everyone = Enrolled(names.tolist(), numbers, depth_only(features))
+        scoring = replace(scoring, pose_bias=base.pose_bias.refined(everyone))
+        scoring = replace(
+            scoring, ratio=_moved_threshold(scoring, base.ratio, features, labels, people[:tried])
+        )
     return _fit_color(scoring, features, labels) if COLOR in features else scoring
 
 

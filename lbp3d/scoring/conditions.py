@@ -34,6 +34,7 @@ class Conditions(NamedTuple):
         size: by what share it is larger than the mean face.
         masked: 1 if it wears a mask, whose region was left out; else 0.
         pixels: its height in the frame; 0 if that is not known.
+        rightward: `sideways` with its sign, which is positive where the sensor lies toward the face's +x.
     """
 
     sideways: float
@@ -46,6 +47,7 @@ class Conditions(NamedTuple):
     size: float
     masked: float
     pixels: float
+    rightward: float
 
     @property
     def is_unusual(self) -> bool:

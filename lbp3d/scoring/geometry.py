@@ -7,10 +7,14 @@ own log evidence. Each precision has the prior, the identity matrix, in it.
 import numpy as np
 
 from lbp3d._support.jit import fast_kernel
-from lbp3d.geometry.linear import cholesky
+from lbp3d.geometry.linear import cholesky, solve_bordered
 
 IDENTITY_MODES = 63
 _PRIOR = np.diag([*[1] * IDENTITY_MODES, 0]).astype(np.float32)[np.tril_indices(IDENTITY_MODES + 1)]
+_INFORMATION = slice(-IDENTITY_MODES - 1, -1)
+# Where each entry of the whole symmetric matrix lies in the packed triangle.
+_FARTHER, _NEARER = np.sort(np.indices((IDENTITY_MODES + 1,) * 2), axis=0)[::-1]
+_UNPACK = _FARTHER * (_FARTHER + 1) // 2 + _NEARER
 
 
 def log_ratios(probe: np.ndarray, enrolled: np.ndarray) -> np.ndarray:
@@ -23,6 +27,19 @@ def combined(gaussians: np.ndarray, weights: np.ndarray) -> np.ndarray:
     total = (_PRIOR + weights @ (gaussians - _PRIOR)).astype(np.float32)
     total[-1] = _log_evidence(total[None])[0]
     return total
+
+
+def likeliest_identities(gaussians: np.ndarray) -> np.ndarray:
+    """(K, IDENTITY_MODES), the mean of each of (K, D) Gaussians."""
+    return np.array([solve_bordered(gaussian[_UNPACK]) for gaussian in gaussians])
+
+
+def shifted(gaussians: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """(K, D) Gaussians whose means have moved by (K, IDENTITY_MODES) offsets."""
+    moved = gaussians.copy()
+    moved[:, _INFORMATION] += np.einsum("kij,kj->ki", gaussians[:, _UNPACK[:-1, :-1]], offsets)
+    moved[:, -1] = _log_evidence(moved)
+    return moved
 
 
 def _log_evidence(gaussians: np.ndarray) -> np.ndarray:

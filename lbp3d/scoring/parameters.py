@@ -12,13 +12,14 @@ from lbp3d.scoring.features import COLOR, DETAIL, GEOMETRY, Features, streams_of
 from lbp3d.scoring.geometry import log_ratios
 from lbp3d.scoring.joint_bayesian import JointBayesian
 from lbp3d.scoring.normalization import warped
+from lbp3d.scoring.pose_bias import PoseBias
 from lbp3d.scoring.ratio import LikelihoodRatio
 
 DEFAULT_FALSE_MATCH_RATE = 0.01
 # Against geometry's 1. On a simulated gallery, networks that knew no other people helped from 0.25 to 0.5.
 _NEW_NETWORKS_WEIGHT = 0.25
 _SAVED = ("weight", "strangers", "warp")
-_RATIO = "likelihood ratio"
+_RATIO, _POSE_BIAS = "likelihood ratio", "pose bias"
 _CONFIRMS = "witness"  # The key that model files have for it.
 
 
@@ -57,6 +58,7 @@ class Scoring:
         color_kind: which colour features the colour stream was calibrated on.
         ratio: turns the streams into a log likelihood ratio, in place of the fusion above. None for networks
             that it was not fitted on.
+        pose_bias: of the sensor that it was calibrated on. The ratio's scans have it taken out.
     """
 
     streams: dict[str, StreamScoring] = field(default_factory=dict)
@@ -65,6 +67,7 @@ class Scoring:
     confirming_stream: str = ""
     color_kind: int = 0
     ratio: LikelihoodRatio | None = None
+    pose_bias: PoseBias = field(default_factory=PoseBias)
 
     def stream(self, name: str) -> StreamScoring:
         return self.streams.get(name, StreamScoring())
@@ -118,6 +121,7 @@ class Scoring:
             arrays[f"{name}.{_CONFIRMS}"] = 1 if name == self.confirming_stream else None
             arrays |= _flattened(stream.joint, f"{name}.joint")
         arrays |= _flattened(self.ratio, _RATIO)
+        arrays |= {f"{_POSE_BIAS}.{name}": slopes for name, slopes in self.pose_bias.slopes.items()}
         return {key: np.asarray(value) for key, value in arrays.items() if value is not None}
 
     @classmethod
@@ -130,6 +134,7 @@ class Scoring:
             next((name for name in names if f"{name}.{_CONFIRMS}" in arrays), ""),
             int(arrays.get("color_kind", 0)),
             LikelihoodRatio(**ratio) if (ratio := _under(arrays, _RATIO)) else None,
+            PoseBias(_under(arrays, _POSE_BIAS)),
         )
 
 

@@ -28,7 +28,7 @@ def pooled(scans: Features) -> Features:
         scans = take(scans, ~unusual)
     if len(scans[GEOMETRY]) == 1:
         return scans | {SCAN_COUNT: np.ones((1, 1), np.float32)}
-    novelty = _novelty(scans)
+    novelty = novelty_of(scans)
     conditions = Conditions(*scans[CONDITIONS].T)
     weights = novelty * (conditions.coverage + 0.01) / (2 + conditions.noise**2)
     identity = {name: unit(weights @ scans[name]) for name in (*networks_of(scans), DETAIL)}
@@ -45,10 +45,10 @@ def pooled(scans: Features) -> Features:
     return {name: row[None] for name, row in identity.items()}
 
 
-def _novelty(scans: Features) -> np.ndarray:
+def novelty_of(scans: Features, same_person: np.ndarray | bool = True) -> np.ndarray:
     """For each scan, 1 if it repeats no other, down to 1/K for each of K copies.
 
     Detail is mostly a scan's own noise and its pose's bias, so two scans share errors as they share detail.
     """
-    likeness = np.clip(scans[DETAIL] @ scans[DETAIL].T, 0, 1)
+    likeness = np.clip(scans[DETAIL] @ scans[DETAIL].T, 0, 1) * same_person
     return 1 / np.maximum(likeness.sum(axis=1), 1)

@@ -21,6 +21,7 @@ from lbp3d.scoring.features import (
 )
 from lbp3d.scoring.parameters import Scoring
 from lbp3d.scoring.pooling import pooled
+from lbp3d.scoring.pose_bias import PoseBias
 from lbp3d.scoring.shortlist import Index
 
 # So many of the people most like a probe are its cohort and, in a large gallery, its only candidates.
@@ -43,31 +44,41 @@ class RatioSearch:
     def __init__(self, scoring: Scoring, enrolled: Enrolled) -> None:
         self._scoring, self._enrolled = scoring, enrolled
         self._people = len(enrolled.names)
+        # Several real scans of a person share more of their errors than the ratio expects, so such a person
+        # gives a stranger two chances. With nobody else enrolled, the threshold has room to spare for that.
+        self._chances = int(np.bincount(enrolled.labels).clip(max=2).sum()) if self._people > 1 else 1
         self._identities: dict[int, Features] = {}
 
     def threshold(self, false_match_rate: float, share: float) -> float:
         assert self._scoring.ratio is not None
         caution = _HEAVY_TAIL * max(math.log(_LOW_RATE / false_match_rate), 0)
-        return self._scoring.ratio.threshold(false_match_rate * share / self._people) + caution
+        return self._scoring.ratio.threshold(false_match_rate * share / self._chances) + caution
 
     def scores(self, probes: Features) -> Scores:
         everyone, rows = np.arange(self._people), range(len(probes[GEOMETRY]))
-        each = [pooled(take(probes, [row])) for row in rows]
+        each = [self._identity(take(probes, [row])) for row in rows]
         return Scores.stacked(
             [self._score(probe, self._everyone, np.isin(everyone, self._nearest(probe))) for probe in each]
         )
 
     def search(self, views: Features, top: int) -> tuple[np.ndarray, Scores]:
         """At least `top` people, and one row of their scores for all the views together."""
-        probe = pooled(views)
+        probe = self._identity(views)
         people, candidates, nearest = self._candidates(probe, top)
         return people, self._score(probe, candidates, nearest)
 
     def evidence(self, views: Features) -> tuple[np.ndarray, Evidence]:
         """The people most like the views, and what the ratio is computed from. A ratio is fitted on this."""
-        probe = pooled(views)
+        probe = self._identity(views)
         people, candidates, nearest = self._candidates(probe, 1)
         return people, gather_evidence(probe, candidates, nearest, self._people)
+
+    def _identity(self, scans: Features) -> Features:
+        return pooled(self._pose_bias.removed_from(scans))
+
+    @cached_property
+    def _pose_bias(self) -> PoseBias:
+        return self._scoring.pose_bias.refined(self._enrolled)
 
     def _candidates(self, probe: Features, top: int) -> tuple[np.ndarray, Features, np.ndarray]:
         people = self._nearest(probe, max(top, _COHORT))
@@ -113,7 +124,8 @@ class RatioSearch:
         identities = self._identities
         if missing := [person for person in people.tolist() if person not in identities]:
             rows = [self._enrolled.rows_of(person) for person in missing]
-            scans, start = take(self._enrolled.features, np.concatenate(rows)), 0
+            scans = self._pose_bias.removed_from(take(self._enrolled.features, np.concatenate(rows)))
+            start = 0
             for person, own in zip(missing, rows, strict=True):
                 identities[person] = pooled(take(scans, slice(start, start + len(own))))
                 start += len(own)

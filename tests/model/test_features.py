@@ -9,14 +9,14 @@ from lbp3d.scoring.conditions import COVERED, TOO_FAR, TURNED_AWAY, UNUSUAL, fla
 from lbp3d.synthetic import FaceModel, Settings, Simulator
 
 # For Ada's enrolled scan: each feature's length, and its products with three fixed waves.
-GOLDEN_VERSION = 4
+GOLDEN_VERSION = 5
 GOLDEN = {
     "3dlbp": [64, 0.336, -0.95, 0.865],
     "sigmoid": [64, 0.232, -0.43, 0.217],
     "depth": [128, -0.03, -0.551, 0.782],
     "geometry": [2080, 0.989, -0.424, -1.311],
     "geometry.detail": [1862, 0.578, 0.087, 0.621],
-    "geometry.conditions": [10, 0.302, -0.882, 0.676],
+    "geometry.conditions": [11, 0.302, -0.882, 0.676],
     "color": [3432, 0.208, 0.513, -0.5],
     "color.quality": [1, 0.0, 0.0, 0.0],
 }

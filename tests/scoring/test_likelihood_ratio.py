@@ -23,6 +23,7 @@ from lbp3d.scoring.features import (
 from lbp3d.scoring.matcher import Matcher
 from lbp3d.scoring.parameters import Scoring
 from lbp3d.scoring.pooling import SCAN_COUNT, pooled
+from lbp3d.scoring.pose_bias import PoseBias
 
 
 def matcher_of(scoring, features, labels=None):
@@ -77,6 +78,13 @@ def test_the_threshold_rises_faster_at_low_rates_but_not_in_large_galleries(mode
     steps = np.diff([matcher.threshold(rate) for rate in (0.1, 0.01, 0.001, 0.0001)])
     assert steps[0] < steps[1] < steps[2] == pytest.approx(1.9 * np.log(10))
     assert matcher.threshold(share=0.001) - matcher.threshold() == pytest.approx(np.log(1000))
+
+
+def test_a_person_with_several_scans_counts_twice_in_the_threshold(model, enrolled):
+    pooled_people = matcher_of(model.scoring, enrolled, [0, 0, 0, 0, 1, 1, 2, 3])
+    assert pooled_people.threshold() == matcher_of(model.scoring, take(enrolled, slice(6))).threshold()
+    alone = [matcher_of(model.scoring, take(enrolled, slice(n)), [0] * n).threshold() for n in (1, 3)]
+    assert alone[0] == alone[1]
 
 
 def test_a_stricter_rate_does_not_settle_an_ambiguous_answer(model, enrolled):
@@ -141,6 +149,17 @@ def test_calibration_raises_the_threshold_where_strangers_are_alike(model, faces
     assert abs(after - before) < 2 < raised - before
 
 
+def test_a_calibrated_model_keeps_its_sensors_bias_by_pose(faces, samples, views, enrolled, tmp_path):
+    scans = [(path.parent.name, path) for path in sorted(samples.glob("probes/*/[12].png"))]
+    made = lbp3d.calibrate([*faces.items(), *scans])
+    made.save(tmp_path / "calibrated.h5")
+    saved = lbp3d.Model.load(tmp_path / "calibrated.h5").scoring
+    scorings = made.scoring, saved, replace(saved, pose_bias=PoseBias())
+    before, after, without = (matcher_of(scoring, enrolled).scores(views).fused for scoring in scorings)
+    np.testing.assert_array_equal(before, after)
+    assert np.abs(after - without).max() > 0.1
+
+
 def real_scans(model, folder, change=lambda scan: scan):
     """The features and the people of the scans in which a face is found, and how many scans there are."""
     paths = sorted(path for path in folder.glob("*/*.png") if ".color" not in path.name)
@@ -166,6 +185,21 @@ def test_real_members_are_named_and_real_strangers_are_not(model, shared_data, n
     members, strangers = rates(model, gallery, names, probes, owners)
     assert members * len(owners) / count >= least
     assert strangers <= 0.02
+
+
+@pytest.mark.parametrize("name", ["kinect-near", "kinect-far"])
+def test_three_real_scans_a_person_miss_a_fifth_fewer_members_than_one(model, shared_data, name):
+    gallery, names, _ = real_scans(model, shared_data / name / "gallery")
+    probes, owners, _ = real_scans(model, shared_data / name / "probes")
+    people, truth = np.arange(len(names)), np.searchsorted(names, owners)
+    rng, misses = np.random.default_rng(0), np.zeros(2)
+    for _ in range(3):
+        further = np.concatenate([rng.permutation(np.flatnonzero(truth == p))[1:3] for p in people])
+        rest = np.setdiff1d(np.arange(len(truth)), further)
+        three = concatenate([gallery, take(probes, further)]), np.append(people, truth[further])
+        matchers = matcher_of(model.scoring, gallery), matcher_of(model.scoring, *three)
+        misses += [np.sum(each.decide(each.scores(take(probes, rest))) != truth[rest]) for each in matchers]
+    assert misses[1] < 0.8 * misses[0]
 
 
 def test_small_real_heads_do_not_match_each_other(model, shared_data):
