@@ -75,14 +75,15 @@ def video_writer(path: PathLike) -> Iterator[Callable[[Frame, Sequence[Visit]], 
 
     with replacing(path, private=True) as scratch, av.open(str(scratch), "w") as container:
         stream = container.add_stream("h264", round(USUAL_FRAME_RATE), {"preset": "veryfast"})
-        stream.codec_context.time_base = _TICK
+        codec = stream.codec_context
+        codec.time_base = _TICK
         latest = -1
 
         def add(frame: Frame, visits: Sequence[Visit]) -> None:
             nonlocal latest
             picture = draw(frame.scan, visits)
             if latest < 0:  # H.264 wants even sides. Later frames are scaled to the first one's size.
-                stream.width, stream.height = picture.width // 2 * 2, picture.height // 2 * 2
+                codec.width, codec.height = picture.width // 2 * 2, picture.height // 2 * 2
             image = av.VideoFrame.from_image(picture)
             latest = max(latest + 1, round(frame.time / _TICK))
             image.pts, image.time_base = latest, _TICK

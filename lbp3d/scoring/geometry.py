@@ -13,8 +13,8 @@ IDENTITY_MODES = 63
 _PRIOR = np.diag([*[1] * IDENTITY_MODES, 0]).astype(np.float32)[np.tril_indices(IDENTITY_MODES + 1)]
 _INFORMATION = slice(-IDENTITY_MODES - 1, -1)
 # Where each entry of the whole symmetric matrix lies in the packed triangle.
-_FARTHER, _NEARER = np.sort(np.indices((IDENTITY_MODES + 1,) * 2), axis=0)[::-1]
-_UNPACK = _FARTHER * (_FARTHER + 1) // 2 + _NEARER
+_ROW, _COLUMN = np.sort(np.indices((IDENTITY_MODES + 1,) * 2), axis=0)[::-1]
+_UNPACK = _ROW * (_ROW + 1) // 2 + _COLUMN
 
 
 def log_ratios(probe: np.ndarray, enrolled: np.ndarray) -> np.ndarray:
