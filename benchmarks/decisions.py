@@ -21,7 +21,8 @@ from lbp3d.geometry.raster import rasterize
 from lbp3d.geometry.rotation import transformed
 from lbp3d.model.features import describe
 from lbp3d.scoring.calibration import fit_scoring
-from lbp3d.scoring.features import concatenate, take
+from lbp3d.scoring.features import concatenate, enrolled_as, take
+from lbp3d.scoring.matcher import Matcher
 from lbp3d.synthetic import FaceModel, props
 from lbp3d.synthetic.sites import Site
 
@@ -64,9 +65,8 @@ def whole_gallery(gallery, probes, truth, rate=0.01, *, model=MODEL, labels=None
     labels = np.arange(len(gallery["geometry"])) if labels is None else labels
     match, strangers = matcher(model, gallery, labels), []
     for person in np.unique(truth):
-        others = matcher(
-            model, take(gallery, labels != person), (labels - (labels > person))[labels != person]
-        )
+        kept = labels != person
+        others = Matcher(model.scoring, enrolled_as(labels[kept].tolist(), take(gallery, kept)))
         strangers += list(others.decide(others.scores(take(probes, truth == person)), rate) >= 0)
     return match.decide(match.scores(probes), rate) == truth, strangers
 

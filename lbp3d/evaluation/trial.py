@@ -14,7 +14,7 @@ from lbp3d.evaluation.described import Scans
 from lbp3d.evaluation.matchers import FaceMatcher, find_matchers, match_faces, sum_of_z_scores
 from lbp3d.evaluation.provenance import provenance_of
 from lbp3d.limits import MAX_EVALUATED_PAIRS
-from lbp3d.scoring.features import Enrolled, Features, concatenate, take
+from lbp3d.scoring.features import Enrolled, Features, concatenate, enrolled_as, take
 from lbp3d.scoring.matcher import Matcher
 from lbp3d.scoring.parameters import DEFAULT_FALSE_MATCH_RATE
 
@@ -162,8 +162,7 @@ def _model_trial(
 
 def _enroll(entries: Sequence[Entry], scans: Scans) -> tuple[Enrolled, dict[Path, InputError]]:
     features, rows, failures = scans.process(scans.features, entries, "gallery scans")
-    names, labels = np.unique([entries[row].person for row in rows], return_inverse=True)
-    return Enrolled(names.tolist(), labels, concatenate(features)), failures
+    return enrolled_as([entries[row].person for row in rows], concatenate(features)), failures
 
 
 def _check(probes: Sequence[str], people: Sequence[str]) -> None:

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lbp3d._support.parallel import ordered_map
-from lbp3d.matching.comparison import Comparison, compare_with_people, enrolled_as, most_alike
+from lbp3d.matching.comparison import Comparison, compare_with_people, most_alike
 from lbp3d.matching.guard import NEAREST_SCANS, OWN_SCANS
 from lbp3d.matching.snapshot import Snapshot
 from lbp3d.scoring.conditions import flaw_of
-from lbp3d.scoring.features import depth_only, take
+from lbp3d.scoring.features import depth_only, enrolled_as, take
 
 _BLOCK = 64
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbp3d.scoring.features import CONDITIONS, GEOMETRY, Enrolled, Features, networks_of
+from lbp3d.scoring.features import CONDITIONS, GEOMETRY, Enrolled, Features, enrolled_as, networks_of
 from lbp3d.scoring.matcher import Matcher
 from lbp3d.scoring.parameters import Scoring
 
@@ -29,12 +29,6 @@ class Comparison(NamedTuple):
     lookalike: str | None = None
     is_lookalikes: bool = False
     is_unlike_own: bool = False
-
-
-def enrolled_as(names: Sequence[str], features: Features) -> Enrolled:
-    """Scans that have these names, one for each row of the features."""
-    labels = {name: label for label, name in enumerate(sorted(set(names)))}
-    return Enrolled(list(labels), np.array([labels[name] for name in names]), features)
 
 
 def compare_with_people(

@@ -6,12 +6,12 @@ import numpy as np
 
 from lbp3d.errors import InputError
 from lbp3d.matching import saved_features as saved
-from lbp3d.matching.comparison import compare_with_people, enrolled_as, most_alike
+from lbp3d.matching.comparison import compare_with_people, most_alike
 from lbp3d.matching.describer import Describer
 from lbp3d.matching.snapshot import Snapshots
 from lbp3d.matching.tables import Tables
 from lbp3d.scoring.conditions import COVERED, TURNED_AWAY, UNUSUAL, flaw_of
-from lbp3d.scoring.features import Features, concatenate, depth_only
+from lbp3d.scoring.features import Features, concatenate, depth_only, enrolled_as
 
 # A new scan is scored in full against the scans nearest to it, the person's latest ones, and its own batch.
 NEAREST_SCANS, OWN_SCANS = 64, 16

@@ -8,12 +8,11 @@ import numpy as np
 
 from lbp3d.errors import InputError
 from lbp3d.matching import saved_features as saved
-from lbp3d.matching.comparison import enrolled_as
 from lbp3d.matching.database import Database
 from lbp3d.matching.describer import Describer
 from lbp3d.matching.on_demand import features_on_demand
 from lbp3d.matching.tables import Tables
-from lbp3d.scoring.features import Features, concatenate
+from lbp3d.scoring.features import Features, concatenate, enrolled_as
 from lbp3d.scoring.matcher import Matcher
 
 # With more scans than this, the wide features stay in the file until a search asks for some.

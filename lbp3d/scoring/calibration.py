@@ -15,6 +15,7 @@ from lbp3d.scoring.features import (
     Features,
     color_kind_of,
     depth_only,
+    enrolled_as,
     streams_of,
     take,
 )
@@ -76,8 +77,7 @@ def fit_scoring(features: Features, labels: np.ndarray, *, base: Scoring | None 
             scoring, {name: _scores(name, streams[name], trial) for name in depth}, trial.same
         )
     if base.ratio and base.has_ratio_for(features):
-        names, numbers = np.unique(labels, return_inverse=True)
-        everyone = Enrolled(names.tolist(), numbers, depth_only(features))
+        everyone = enrolled_as(labels.tolist(), depth_only(features))
         scoring = replace(scoring, pose_bias=base.pose_bias.refined(everyone))
         scoring = replace(
             scoring, ratio=_moved_threshold(scoring, base.ratio, features, labels, people[:tried])

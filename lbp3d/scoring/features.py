@@ -36,9 +36,20 @@ class Enrolled:
         order = np.argsort(self.labels, kind="stable")
         return order, np.searchsorted(self.labels[order], np.arange(len(self.names) + 1))
 
+    @property
+    def scan_counts(self) -> np.ndarray:
+        """How many scans each person has."""
+        return np.diff(self.rows_by_person[1])
+
     def rows_of(self, person: int) -> np.ndarray:
         order, starts = self.rows_by_person
         return order[starts[person] : starts[person + 1]]
+
+
+def enrolled_as(names: Sequence[str], features: Features) -> Enrolled:
+    """Scans that have these names, one for each row of the features."""
+    labels = {name: label for label, name in enumerate(sorted(set(names)))}
+    return Enrolled(list(labels), np.array([labels[name] for name in names]), features)
 
 
 class Scores(NamedTuple):

@@ -39,8 +39,7 @@ class PoseBias:
 
     def refined(self, enrolled: Enrolled) -> "PoseBias":
         """With what this bias leaves between the scans of one person. One scan a person changes nothing."""
-        counts = np.diff(enrolled.rows_by_person[1])
-        people = np.flatnonzero(counts > 1)[-_MOST_PEOPLE:]
+        people = np.flatnonzero(enrolled.scan_counts > 1)[-_MOST_PEOPLE:]
         if len(people) < _FEWEST_PEOPLE:
             return self
         rows = np.concatenate([enrolled.rows_of(person)[-_MOST_SCANS_EACH:] for person in people])

@@ -46,7 +46,7 @@ class RatioSearch:
         self._people = len(enrolled.names)
         # Several real scans of a person share more of their errors than the ratio expects, so such a person
         # gives a stranger two chances. With nobody else enrolled, the threshold has room to spare for that.
-        self._chances = int(np.bincount(enrolled.labels).clip(max=2).sum()) if self._people > 1 else 1
+        self._chances = int(enrolled.scan_counts.clip(max=2).sum()) if self._people > 1 else 1
         self._identities: dict[int, Features] = {}
 
     def threshold(self, false_match_rate: float, share: float) -> float:
@@ -109,7 +109,7 @@ class RatioSearch:
         names = networks_of(features)
         if len(order) == self._people:
             return Index({name: features[name][order] for name in names}, dict.fromkeys(names, 1.0))
-        counts = np.diff(starts).astype(np.float32)[:, None]
+        counts = self._enrolled.scan_counts.astype(np.float32)[:, None]
         means = {name: np.add.reduceat(features[name][order], starts[:-1]) / counts for name in names}
         return Index(means, dict.fromkeys(names, 1.0))
 
